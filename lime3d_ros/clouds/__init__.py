@@ -1,0 +1,1 @@
+"""Points in and out: messages, files, bags and the simulator; segmenting a scan."""

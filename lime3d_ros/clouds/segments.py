@@ -1,0 +1,109 @@
+"""The objects of one frame, and telling segments from scans and single objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, take_rows
+from ..errors import CloudError
+from ..settings import Settings, setting
+from .axes import TO_Z_UP, UP_DESCRIPTION
+from .cloud import Cloud
+
+MAX_OBJECTS = 10_000
+ID_FIELDS = ("segment_id", "cluster_id", "ObjIdx", "label", "id")
+SCAN_WIDTH_M = 30.0
+
+
+@dataclass(frozen=True)
+class InputSettings(Settings):
+    """How to read the objects of a cloud."""
+
+    id_field: str = setting(
+        "", f"Field that holds each point's object. Empty: the first of {', '.join(ID_FIELDS)}."
+    )
+    up: str = setting("z_up", UP_DESCRIPTION, choices=TO_Z_UP)
+
+
+@dataclass(frozen=True)
+class Segments:
+    """K objects: object k has id `ids[k]` and the next `counts[k]` rows of `points` (N, 3+)."""
+
+    points: Array
+    ids: Array
+    counts: Array
+
+    def __post_init__(self) -> None:
+        if len(self.ids) > MAX_OBJECTS:
+            raise CloudError(
+                f"the frame has {len(self.ids):,} objects; the limit is {MAX_OBJECTS:,}. "
+                "Is id_field the right field?"
+            )
+
+    @classmethod
+    def group(cls, points: Array, id_of_point: Array) -> Segments:
+        """Group points by id, keeping their order within each object."""
+        if np.any(id_of_point[1:] < id_of_point[:-1]):
+            order = np.argsort(id_of_point, kind="stable")
+            points, id_of_point = take_rows(points, order), id_of_point[order]
+        first = np.ones(len(points), bool)
+        first[1:] = id_of_point[1:] != id_of_point[:-1]
+        starts = np.flatnonzero(first)
+        ids = id_of_point[starts].astype(np.uint32)
+        return cls(points, ids, np.diff(starts, append=len(points)))
+
+    @classmethod
+    def join(cls, objects: Sequence[Array]) -> Segments:
+        """Make one frame of separate objects, numbered from 0."""
+        counts = np.array([len(points) for points in objects])
+        points = np.hstack([points.T for points in objects]).T
+        return cls(points, np.arange(len(objects), dtype=np.uint32), counts)
+
+    @property
+    def starts(self) -> Array:
+        """Give each object's first row."""
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def id_of_point(self) -> Array:
+        """Give the id (N,) of each point."""
+        return np.repeat(self.ids, self.counts)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Array]:
+        for start, count in zip(self.starts.tolist(), self.counts.tolist(), strict=True):
+            yield self.points[start : start + count]
+
+
+def find_id_field(cloud: Cloud, id_field: str = "") -> str | None:
+    """Name the field that holds object ids, if there is one."""
+    return id_field or next((name for name in ID_FIELDS if name in cloud.columns), None)
+
+
+def split_by_id(cloud: Cloud, id_field: str, fields: Sequence[str] = ()) -> Segments:
+    """Split a cloud by its id field. Points with a negative or NaN id belong to no object."""
+    ids, points = cloud.field(id_field), cloud.with_fields(fields)
+    if ids.dtype.kind != "u":
+        with np.errstate(invalid="ignore"):
+            member = np.flatnonzero(ids >= 0)
+        ids, points = ids[member], take_rows(points, member)
+    if len(ids) and (ids.max() >= 2**32 or (ids.dtype.kind == "f" and np.any(ids % 1))):
+        raise CloudError(f"field {id_field!r} holds no ids: they are whole numbers below 2^32")
+    return Segments.group(points, ids.astype(np.uint32))
+
+
+def width_m(points: Array) -> float:
+    """Measure the longest side of the points' bounding box."""
+    return float(np.ptp(points[:, :3], axis=0).max()) if len(points) else 0.0
+
+
+def input_kind(cloud: Cloud, id_field: str = "") -> str:
+    """Say whether a cloud is `segments`, a `scan` or one `object`."""
+    if find_id_field(cloud, id_field):
+        return "segments"
+    return "scan" if width_m(cloud.points) > SCAN_WIDTH_M else "object"
