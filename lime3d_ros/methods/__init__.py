@@ -1,0 +1,1 @@
+"""Super-points, mask designs and the explanation methods."""

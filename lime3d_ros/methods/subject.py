@@ -1,0 +1,95 @@
+"""One object being explained, holding the work that its explanations share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..model.masks import Scorer
+from ..model.model import Classification, Model
+from .designs import Design
+from .explanation import Explanation
+from .registry import METHODS
+from .scores import class_score
+from .settings import ExplainSettings
+from .superpoints import Partition, SuperPoints
+
+
+class Subject:
+    """An object and a model. What it remembers saves time and never changes a result.
+
+    `pace` wraps every scorer, so that a caller can interrupt long work.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        points: Array,
+        up: str = "z_up",
+        pace: Callable[[Scorer], Scorer] | None = None,
+    ) -> None:
+        self.model = model
+        self.prepared = model.preprocessing.prepare(points, up)
+        self.encoded = model.network.encode(self.prepared.inputs)
+        self._pace = pace
+        self._clustered: dict[tuple[int, int], tuple[Partition, Scorer]] = {}
+        self._logits: dict[tuple[Scorer, str, int], tuple[int, Array]] = {}
+
+    @cached_property
+    def label(self) -> Classification:
+        """Give the model's answer for the whole object."""
+        return self.model.decide(self.encoded.logits)
+
+    @cached_property
+    def _super_points(self) -> SuperPoints:
+        return SuperPoints(self.prepared.points[:, :3])
+
+    @cached_property
+    def _best_class(self) -> int:
+        return self.model.best_class(self.encoded.logits)
+
+    def target(self, settings: ExplainSettings) -> int:
+        """Give the index of the class to explain."""
+        return self.model.class_index(settings.target) if settings.target else self._best_class
+
+    def scores(self, logits: Array, settings: ExplainSettings) -> Array:
+        """Give the explained score (S,) of logits (S, K)."""
+        return class_score(logits, self.target(settings), settings.score)
+
+    def clustered(self, settings: ExplainSettings, clusters: int) -> tuple[Partition, Scorer]:
+        """Give the super-points, fewer if distinct points run out, and the scorer of their masks."""
+        key = (clusters, settings.kmeans_iterations)
+        if key not in self._clustered:
+            seeds = self._super_points.farthest(clusters)
+            partition = self._super_points.kmeans(seeds, settings.kmeans_iterations)
+            self._clustered[key] = partition, self.scorer(partition)
+        return self._clustered[key]
+
+    def scorer(self, partition: Partition) -> Scorer:
+        """Prepare to score masks over any partition of the prepared points."""
+        scorer = self.encoded.scorer(partition.cluster_of_point, len(partition))
+        return self._pace(scorer) if self._pace else scorer
+
+    def logits(self, scorer: Scorer, design: Design) -> Array:
+        """Give the logits (S, K) of a design, scoring only the blocks not scored before."""
+        key = (scorer, design.kind, design.seed)
+        done, logits = self._logits.get(key, (0, np.empty((0, len(self.model.class_names)), "f4")))
+        if done < design.blocks:
+            logits = np.concatenate([logits, *map(scorer, design.pieces(done))])
+            self._logits[key] = design.blocks, logits
+        return logits[: design.samples]
+
+    def explain(self, settings: ExplainSettings, clusters: int, samples: int) -> Explanation:
+        """Run the settings' method at these counts, which stand in for the settings' own."""
+        found = METHODS[settings.method].run(self, settings, clusters, samples)
+        return Explanation(
+            **vars(found),
+            class_name=self.model.class_names[self.target(settings)],
+            label=self.label,
+            points=self.prepared.points,
+            rows=self.prepared.rows,
+            settings=settings,
+        )

@@ -1,0 +1,99 @@
+"""LIME's weighted ridge fit, with standard errors and a held-out R²."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Array
+from .designs import Design
+
+_FOLDS = 4
+_LARGEST_CACHED = 2**20  # mask entries
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A linear model of the score: `intercept + mask @ weights`."""
+
+    weights: Array
+    standard_errors: Array
+    intercept: float
+    r2: float
+
+
+def kernel_weights(keep: Array, width: float) -> Array:
+    """Weigh masks (S, C) by the paper's kernel on their cosine distance to the whole object."""
+    distance = 1 - np.sqrt(keep.mean(axis=1))
+    return np.exp(-(distance**2) / (2 * width**2))
+
+
+def surrogate_for(design: Design, kernel_width: float, ridge: float) -> Surrogate:
+    """Give the fit's solver. It depends on no object, so all objects share it."""
+    small = design.clusters * design.samples <= _LARGEST_CACHED
+    return (_cached if small else Surrogate)(design, kernel_width, ridge)
+
+
+class Surrogate:
+    """The ridge regression of one design, solved for any scores by a matrix product."""
+
+    def __init__(self, design: Design, kernel_width: float, ridge: float) -> None:
+        self._design = design
+        keep = design.keep
+        kernel = kernel_weights(keep, kernel_width)
+        # Centred columns keep float32 accurate; the last one is the unpenalised intercept.
+        inputs = np.column_stack([keep - 0.5, np.ones(len(keep))])
+        weighted = inputs * kernel[:, None]
+        gram = weighted.T @ inputs + np.diag([ridge] * design.clusters + [0])
+        self._inputs = inputs.astype(np.float32)
+        self._kernel = kernel.astype(np.float32)
+        self._share = self._kernel / self._kernel.sum()
+        self._solve = (weighted @ np.linalg.inv(gram)).astype(np.float32)
+        if design.blocks > 1:
+            folds = min(_FOLDS, design.blocks)
+            fold = np.arange(len(keep)) // (len(keep) // design.blocks) % folds
+            self._in_fold = (fold == np.arange(folds)[:, None]).astype(np.float32)
+            without = [gram - weighted[fold == k].T @ inputs[fold == k] for k in range(folds)]
+            self._inverse_without = np.linalg.inv(without).astype(np.float32)
+
+    def fit(self, scores: Array) -> Fit:
+        """Fit the scores (S,) of the design's masks."""
+        mean = float(self._share @ scores)
+        centred = (scores - mean).astype(np.float32)
+        solution = centred @ self._solve
+        residuals = centred - self._inputs @ solution
+        weights = solution[:-1].astype(np.float64)
+        intercept = mean + float(solution[-1]) - float(weights.sum()) / 2
+        if self._design.kind == "exhaustive":
+            errors = np.zeros(len(weights))
+        elif self._design.blocks == 1:
+            return Fit(weights, np.full(len(weights), np.inf), intercept, math.nan)
+        else:
+            errors = self._standard_errors(residuals)
+            residuals = self._held_out(residuals)
+        variance = float(self._share @ (centred * centred))
+        r2 = 1 - float(self._share @ (residuals * residuals)) / variance if variance else math.nan
+        return Fit(weights, errors, intercept, r2)
+
+    def _standard_errors(self, residuals: Array) -> Array:
+        """Give sandwich errors. A mask and its complement are one draw, not two."""
+        design = self._design
+        paired = 2 if design.kind == "balanced" else 1
+        by_draw = residuals.reshape(design.blocks, paired, -1)
+        solve = self._solve.reshape(*by_draw.shape, -1)
+        influence = np.einsum("bpr,bprc->brc", by_draw, solve).reshape(-1, design.clusters + 1)
+        correction = len(influence) / (len(influence) - design.clusters)
+        variances = np.einsum("dc,dc->c", influence, influence)[:-1]
+        return np.sqrt(variances.astype(np.float64) * correction)
+
+    def _held_out(self, residuals: Array) -> Array:
+        """Give each sample's residual under the fit that leaves out its fold of whole blocks."""
+        pull = (self._in_fold * (self._kernel * residuals)) @ self._inputs
+        shift = (self._inverse_without @ pull[:, :, None])[:, :, 0]
+        return residuals + ((shift @ self._inputs.T) * self._in_fold).sum(axis=0)
+
+
+_cached = lru_cache(maxsize=64)(Surrogate)

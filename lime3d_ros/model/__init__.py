@@ -1,0 +1,1 @@
+"""Classifiers behind one seam: masks in, class scores out."""
