@@ -1,0 +1,1 @@
+"""The `lime3d` command. Each subcommand is a module with `configure` and `run`."""

@@ -1,0 +1,112 @@
+"""`lime3d explain`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..clouds.files import load_cloud
+from ..clouds.segmenter import SegmenterSettings
+from ..clouds.segments import InputSettings, input_kind
+from ..errors import CloudError
+from ..methods.settings import ExplainSettings
+from ..model.loading import ModelSettings, load_model
+from ..model.model import Model
+from ..pipeline.explaining import explain_or_say_why
+from ..pipeline.labelling import LabelledFrame, label_frame, segments_of
+from ..pipeline.planner import BudgetSettings, Outcome, Planner
+from ..pipeline.priority import SelectionSettings
+from ..pipeline.records import jsonable, object_record
+from .flags import add_input_kind, add_settings
+from .main import printable
+
+_READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    add_cloud_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def add_cloud_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `explain_file`."""
+    parser.add_argument("cloud", type=Path, help="a PCD, PLY, KITTI .bin, .npy, xyz or CSV file")
+    add_input_kind(parser)
+    parser.add_argument("--budget-ms", type=float, help="time for the whole cloud (default: none)")
+    add_settings(parser, ModelSettings, "model")
+    add_settings(parser, ExplainSettings, "explanation")
+    add_settings(parser, InputSettings, "input")
+    add_settings(parser, SegmenterSettings, "segmenting a scan")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Explain the cloud, and print the result."""
+    model, kind, frame, outcomes = explain_file(arguments)
+    if arguments.json:
+        objects = [object_record(frame, *numbered) for numbered in enumerate(outcomes)]
+        result = {"version": 1, "model_id": model.model_id, "input": kind, "objects": objects}
+        print(json.dumps(jsonable(result)))
+    else:
+        print(_table(frame, outcomes))
+    return 0
+
+
+def explain_file(arguments: argparse.Namespace) -> tuple[Model, str, LabelledFrame, list[Outcome]]:
+    """Read, segment, label and explain a cloud file. Also give the kind of input it was."""
+    values = vars(arguments)
+    settings, inputs = ExplainSettings.pick(values), InputSettings.pick(values)
+    model, cloud = load_model(arguments.model, arguments.device), load_cloud(arguments.cloud)
+    if settings.target:
+        model.class_index(settings.target)
+    kind = arguments.input or input_kind(cloud, inputs.id_field)
+    try:
+        segments = segments_of(cloud, kind, model, inputs, SegmenterSettings.pick(values))
+        if kind == "object":
+            model.preprocessing.prepare(segments.points)  # raises if the object has no shape
+    except CloudError as error:
+        raise CloudError(f"{arguments.cloud}: {error}") from error
+    dropped = f", {cloud.dropped} invalid ones dropped" if cloud.dropped else ""
+    print(f"Read as {_READ_AS[kind]}: {len(cloud.points)} points{dropped}.", file=sys.stderr)
+    frame = label_frame(model, segments, inputs.up)
+    if arguments.budget_ms is None:
+        outcomes = [explain_or_say_why(model, points, settings, inputs.up) for points in segments]
+    else:
+        planner, budget_ms = Planner(model, settings), BudgetSettings.pick(values).budget_ms
+        planner.warm_up(budget_ms)
+        outcomes = planner.explain(frame, SelectionSettings(), budget_ms, time.monotonic())
+    return model, kind, frame, outcomes
+
+
+def _table(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> str:
+    rows = [
+        ["id", "class", "prob.", "points", "explained", "verdict", "clusters", "samples", "R2", "strongest cluster"]
+    ]
+    for index, outcome in enumerate(outcomes):
+        row = [
+            str(frame.segments.ids[index]),
+            frame.class_names[index],
+            f"{frame.probabilities[index]:.2f}",
+            str(frame.segments.counts[index]),
+        ]
+        if e := outcome.explanation:
+            top = abs(e.weights).argmax()
+            place = ", ".join(f"{value:.1f}" for value in e.partition.centres[top])
+            strongest = f"{e.weights[top]:+.2f} at ({place})"
+            row += [
+                e.class_name,
+                e.verdict,
+                str(e.clusters),
+                str(e.samples),
+                f"{e.r2:.2f}",
+                strongest,
+            ]
+        else:
+            row += ["", outcome.verdict, "", "", "", ""]
+        rows.append([printable(cell) for cell in row])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

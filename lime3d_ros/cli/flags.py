@@ -1,0 +1,38 @@
+"""Command-line flags made from settings. `Settings.pick(vars(arguments))` reads them back."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Collection
+from typing import Any
+
+from ..settings import specs
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, cls: type, title: str, required: Collection[str] = ()
+) -> None:
+    """Add a group with one flag per setting."""
+    group = parser.add_argument_group(title)
+    for spec in specs(cls):
+        options: dict[str, Any] = {"default": spec.default, "required": spec.name in required}
+        if spec.kind is bool:
+            options["action"] = argparse.BooleanOptionalAction
+        elif spec.choices:
+            options["choices"] = spec.choices
+        else:
+            options |= {"type": spec.kind, "metavar": "TEXT" if spec.kind is str else "N"}
+        shown = spec.default != "" and spec.name not in required
+        description = spec.description + (f" (default: {spec.default})" if shown else "")
+        flag = "--" + spec.name.replace("_", "-")
+        group.add_argument(flag, help=description.replace("%", "%%"), **options)
+
+
+def add_input_kind(parser: argparse.ArgumentParser) -> None:
+    """Add `--input`, which overrides `input_kind`."""
+    parser.add_argument(
+        "--input",
+        choices=("scan", "segments", "object"),
+        help="what a cloud holds (default: segments if it has an id field, a scan if it is far "
+        "wider than any object, else one object)",
+    )

@@ -1,0 +1,1 @@
+"""The ROS 2 nodes: convert, call the pipeline, publish."""

@@ -1,0 +1,1 @@
+"""Labelling and explaining whole frames, with or without a time budget."""

@@ -1,0 +1,89 @@
+"""What steps cost on this machine, for this model, under the present load."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+import numpy as np
+
+from ..arrays import Array
+from .refinement import Refinement, Step
+
+# A step adds samples, or also clusters anew, or also runs the network on the points.
+_MORE_SAMPLES, _NEW_CLUSTERS, _FIRST = range(3)
+_POINT_STEPS_PER_DOUBLING = 3
+_SHAPE = (3, 14 * _POINT_STEPS_PER_DOUBLING + 1, 11, 19)
+_MEMORY_S = 0.1  # of work, over which the load is averaged
+
+
+class StepCosts:
+    """Predicts a step's seconds as its best time so far, times the present slowdown.
+
+    A step never run is bounded by any other's best time, scaled by how much larger it is.
+    Load moves only the slowdown, so predictions recover as soon as the load passes.
+    """
+
+    def __init__(self) -> None:
+        self._best_s = np.full(_SHAPE, np.inf, np.float32)
+        self._measured = np.zeros(_SHAPE, bool)
+        self._spent_s = self._expected_s = 1e-3
+
+    @property
+    def slowdown(self) -> float:
+        """Give how much longer steps take now than at their best."""
+        return self._spent_s / self._expected_s
+
+    def key(self, refinement: Refinement, step: Step) -> tuple[int, int, int, int]:
+        """Place the next step of a refinement in the table."""
+        last = refinement.last_step
+        stage = _FIRST if not last else _MORE_SAMPLES if last[0] == step[0] else _NEW_CLUSTERS
+        points = math.ceil(math.log2(refinement.points) * _POINT_STEPS_PER_DOUBLING)
+        return stage, points, (step.clusters - 1).bit_length(), (step.samples - 1).bit_length()
+
+    def predict_s(self, refinement: Refinement, step: Step) -> float:
+        """Predict a step; infinite until something like it was measured."""
+        return self._best_s.item(self.key(refinement, step)) * self.slowdown
+
+    def record(self, key: tuple[int, int, int, int], seconds: float) -> None:
+        """Learn from a step that was run."""
+        best_s = self._best_s.item(key)
+        if self._measured[key]:
+            kept = math.exp(-seconds / _MEMORY_S)
+            self._spent_s = self._spent_s * kept + seconds
+            self._expected_s = self._expected_s * kept + min(best_s, seconds)
+        self._measured[key] = True
+        if seconds < 0.9 * best_s:
+            stage, points, clusters, samples = key
+            larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
+            bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
+            stages = self._best_s[: stage + 1]
+            np.minimum(stages, bound * larger, out=stages)
+
+    def relax(self) -> None:
+        """Let the slowdown fade. With no step run, nothing else would show that load has passed."""
+        self._spent_s = (self._spent_s + self._expected_s) / 2
+
+
+def _growth(axis: int, index: int) -> Array:
+    return np.exp2(np.maximum(np.arange(_SHAPE[axis]) - index, 0)).astype(np.float32)
+
+
+class FinishingCost:
+    """Predicts the seconds from the last step until a frame's results are published."""
+
+    def __init__(self) -> None:
+        self._rates: deque[float] = deque([1e-7], maxlen=20)
+
+    def predict_s(self, objects: int, points: int) -> float:
+        """Predict from the second slowest of the recent frames, which ignores one hiccup."""
+        return sorted(self._rates)[-2:][0] * _size(objects, points)
+
+    def record(self, objects: int, points: int, seconds: float) -> None:
+        """Learn from a frame."""
+        self._rates.append(seconds / _size(objects, points))
+
+
+def _size(objects: int, points: int) -> int:
+    """Weigh a frame in points: an object's messages cost about as much as 1000 of them."""
+    return 20_000 + 1000 * objects + points

@@ -1,0 +1,85 @@
+"""Labelling the objects of a frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..clouds.axes import from_z_up, to_z_up
+from ..clouds.cloud import Cloud
+from ..clouds.segmenter import SegmenterSettings, segment
+from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
+from ..errors import CloudError
+from ..model.model import UNKNOWN, Model
+from ..model.preprocessing import TooFewPointsError
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Upright boxes: `centres` (K, 3) in the cloud's frame, `sizes` (K, 3) and `yaws` (K,).
+
+    A size is length, width and height; the length lies at `yaw` in the z-up frame.
+    """
+
+    centres: Array
+    sizes: Array
+    yaws: Array
+
+
+@dataclass(frozen=True)
+class LabelledFrame:
+    """Segments, with a class name, a probability (K,) and a box for each."""
+
+    segments: Segments
+    class_names: list[str]
+    probabilities: Array
+    boxes: Boxes
+    up: str = "z_up"
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+
+def segments_of(
+    cloud: Cloud, kind: str, model: Model, inputs: InputSettings, segmenter: SegmenterSettings
+) -> Segments:
+    """Find the objects of a cloud that is `segments`, a `scan` or one `object`."""
+    if kind == "scan":
+        return segment(cloud.with_fields(model.fields), segmenter, inputs.up)
+    if kind == "object":
+        return Segments.join([cloud.require_points().with_fields(model.fields)])
+    if not (id_field := find_id_field(cloud, inputs.id_field)):
+        raise CloudError(f"the cloud has no id field (its fields: {', '.join(cloud.columns)})")
+    return split_by_id(cloud, id_field, model.fields)
+
+
+def label_frame(model: Model, segments: Segments, up: str = "z_up") -> LabelledFrame:
+    """Classify each object by itself. One with no shape is `unknown`, with probability 0."""
+    names, probabilities = [UNKNOWN] * len(segments), np.zeros(len(segments), np.float32)
+    for index, points in enumerate(segments):
+        try:
+            label = model.classify(points, up)
+        except TooFewPointsError:
+            continue
+        names[index], probabilities[index] = label.class_name, label.probability
+    return LabelledFrame(segments, names, probabilities, fit_boxes(segments, up), up)
+
+
+def fit_boxes(segments: Segments, up: str = "z_up") -> Boxes:
+    """Fit a box along each object's principal axis."""
+    if not len(segments):
+        return Boxes(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
+    starts, counts = segments.starts, segments.counts
+    planes = to_z_up(segments.points[:, :3], up).T
+    means = np.add.reduceat(planes, starts, axis=1, dtype=np.float64) / counts
+    x, y, z = (planes - np.repeat(means, counts, axis=1)).astype(np.float32)
+    yaws = np.arctan2(*np.add.reduceat([2 * x * y, x * x - y * y], starts, axis=1)) / 2
+    cos, sin = np.repeat([np.cos(yaws), np.sin(yaws)], counts, axis=1)
+    local = np.array([x * cos + y * sin, y * cos - x * sin, z])
+    low, high = np.minimum.reduceat(local, starts, 1), np.maximum.reduceat(local, starts, 1)
+    along, across, rise = (low + high) / 2
+    cos, sin = np.cos(yaws), np.sin(yaws)
+    centres = means + np.array([along * cos - across * sin, along * sin + across * cos, rise])
+    return Boxes(from_z_up(centres.T, up), (high - low).T, yaws)
