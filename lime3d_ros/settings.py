@@ -61,9 +61,13 @@ class Spec:
         return value
 
 
-@functools.cache
 def specs(cls: type) -> tuple[Spec, ...]:
     """List the settings of a `Settings` class."""
+    return _specs(cls)
+
+
+@functools.cache
+def _specs(cls: type) -> tuple[Spec, ...]:
     kinds = typing.get_type_hints(cls)
     return tuple(
         Spec(field.name, kinds[field.name], field.default, **field.metadata)

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..settings import specs
 
 
 def add_settings(
-    parser: argparse.ArgumentParser, cls: type, title: str, required: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    cls: type,
+    title: str,
+    required: Collection[str] = (),
+    defaults: Mapping[str, Any] | None = None,
 ) -> None:
     """Add a group with one flag per setting."""
     group = parser.add_argument_group(title)
     for spec in specs(cls):
-        options: dict[str, Any] = {"default": spec.default, "required": spec.name in required}
+        default = (defaults or {}).get(spec.name, spec.default)
+        options: dict[str, Any] = {"default": default, "required": spec.name in required}
         if spec.kind is bool:
             options["action"] = argparse.BooleanOptionalAction
         elif spec.choices:
             options["choices"] = spec.choices
         else:
             options |= {"type": spec.kind, "metavar": "TEXT" if spec.kind is str else "N"}
-        shown = spec.default != "" and spec.name not in required
-        description = spec.description + (f" (default: {spec.default})" if shown else "")
+        shown = default != "" and spec.name not in required
+        description = spec.description + (f" (default: {default})" if shown else "")
         flag = "--" + spec.name.replace("_", "-")
         group.add_argument(flag, help=description.replace("%", "%%"), **options)
 

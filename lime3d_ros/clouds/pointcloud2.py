@@ -29,7 +29,7 @@ def decode(message: Any) -> Cloud:
         if dtype.itemsize and not height * width:
             columns.setdefault(field.name, np.empty(0, dtype))
         elif dtype.itemsize and field.offset + dtype.itemsize <= step:
-            view = np.ndarray((height, width), dtype, data, field.offset, (row_step, step))
+            view: Array = np.ndarray((height, width), dtype, data, field.offset, (row_step, step))
             view.flags.writeable = False
             columns.setdefault(field.name, view)
         elif field.name in ("x", "y", "z"):

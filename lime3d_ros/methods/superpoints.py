@@ -51,7 +51,9 @@ class SuperPoints:
     def farthest(self, count: int) -> list[int]:
         """Pick up to `count` distinct points, each the farthest from those before it."""
         rows = self._rows
-        as_centre = (rows.take([0, 1, 2, 4, 3], axis=0).T * np.float32([-2, -2, -2, 1, 1])).copy()
+        as_centre = (
+            rows.take([0, 1, 2, 4, 3], axis=0).T * np.array([-2, -2, -2, 1, 1], "f4")
+        ).copy()
         chosen = [int(rows[4].argmax())]
         gap = as_centre[chosen[0]].dot(rows)
         for _ in range(count - 1):

@@ -56,6 +56,7 @@ def wrap_model(
         raise ModelError(f"a {type(classifier).__name__} is not callable and has no predict_proba")
     names = tuple(map(str, class_names))
     module = None
+    predict: Callable[[Array], Array]
     if "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module):
         from .torch_adapter import TorchAdapter
 

@@ -14,13 +14,14 @@ from .planner import Outcome
 
 # Colours are integers 0xRRGGBB throughout: as a float, some would be NaN.
 FOR, AGAINST, NEUTRAL, NOT_EXPLAINED = 0xFF2819, 0x1E78FF, 0xEBE6DC, 0x4B8C5A
+_SHIFTS = np.array([16, 8, 0], np.uint32)
 _DIMMED = 0.5
 _SHADES = 127  # to each side of neutral
 
 
 def channels(rgb: Array | int) -> Array:
     """Split colours (...) into bytes (..., 3)."""
-    return (np.asarray(rgb, np.uint32)[..., None] >> np.uint32([16, 8, 0])).astype(np.uint8)
+    return (np.asarray(rgb, np.uint32)[..., None] >> _SHIFTS).astype(np.uint8)
 
 
 def _palette() -> Array:
@@ -29,7 +30,7 @@ def _palette() -> Array:
     stops = channels(np.array([AGAINST, NEUTRAL, FOR])).T
     shades = np.array([np.interp(position, [-1, 0, 1], stop) for stop in stops]).T
     rounded = np.rint([shades * _DIMMED, shades]).astype(np.uint32)
-    return rounded @ np.uint32([1 << 16, 1 << 8, 1])
+    return (rounded << _SHIFTS).sum(axis=-1, dtype=np.uint32)
 
 
 _PALETTE = _palette()

@@ -52,7 +52,7 @@ def ranked(frame: LabelledFrame, settings: SelectionSettings) -> list[int]:
     if settings.priority == "class":
         rank = {name: place for place, name in enumerate(split_names(settings.priority_classes))}
         key = np.array([rank.get(name, len(rank)) for name in frame.class_names])
-    order = np.lexsort((distances, key, [name == UNKNOWN for name in frame.class_names]))
+    order = np.lexsort((distances, key, np.array([name == UNKNOWN for name in frame.class_names])))
     return [int(index) for index in order[passing[order]]]
 
 

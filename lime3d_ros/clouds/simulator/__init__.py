@@ -1,0 +1,1 @@
+"""A spinning LiDAR, ray-cast over made-up objects and a moving street."""

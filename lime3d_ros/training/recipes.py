@@ -1,0 +1,101 @@
+"""From labelled objects to a model: the general recipe, and the shipped model's."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..model.file import pointnet_model
+from ..model.model import Model
+from ..model.preprocessing import Preprocessing, thin
+from . import street
+from .augmentation import perturb, resense
+from .datasets import Example
+from .loop import Course, train
+from .scoring import best_temperature
+from .settings import TrainingSettings
+
+_STREET_MIN_PROBABILITY = 0.4
+_SHARE_OF_STEPS = {street.SIMULATED: 0.52, street.UNLABELLED: 0.22, "labelled": 0.26}
+
+
+def train_model(
+    examples: Sequence[Example],
+    class_names: Sequence[str],
+    preprocessing: Preprocessing,
+    settings: TrainingSettings,
+) -> Model:
+    """Train on labelled objects. Held-out objects play no part."""
+    course = Course(
+        _thinned(examples, preprocessing),
+        _one_hot(examples, class_names),
+        np.ones(len(examples)),
+        lambda example, rng: perturb(example.points, rng),
+    )
+    weights = train(course, preprocessing, settings).to_weights()
+    return pointnet_model(weights, class_names, preprocessing)
+
+
+def train_street_model(
+    examples: Sequence[Example],
+    held_out: Sequence[Example],
+    preprocessing: Preprocessing,
+    settings: TrainingSettings,
+) -> Model:
+    """Train on real, unlabelled and simulated objects; calibrate on held-out ones."""
+    names = street.CLASS_NAMES
+    fits = _one_hot(examples, names)
+    fits[~fits.any(axis=1)] = [
+        street.UNLABELLED_FIT.get(name, street.UNLABELLED_ROAD_USER_FIT) for name in names
+    ]
+    course = Course(_thinned(examples, preprocessing), fits, _chances(examples), _street_view)
+    network = train(course, preprocessing, settings)
+    temperature = 1.0
+    if held_out:
+        # Calibrated on views as hard as the training ones, since other sensors will be.
+        rng, raw = (
+            np.random.default_rng(0),
+            pointnet_model(network.to_weights(), names, preprocessing),
+        )
+        views = [preprocessing.prepare(_street_view(e, rng)) for e in [*held_out] * 10]
+        logits = np.array([raw.network.encode(view.inputs).logits for view in views])
+        temperature = best_temperature(
+            logits, np.tile(_one_hot(held_out, names).argmax(axis=1), 10)
+        )
+    weights = network.to_weights(temperature)
+    return pointnet_model(weights, names, preprocessing, _STREET_MIN_PROBABILITY)
+
+
+def _street_view(example: Example, rng: np.random.Generator) -> Array:
+    return perturb(resense(example.points, rng, example.name != street.SIMULATED), rng)
+
+
+def _chances(examples: Sequence[Example]) -> Array:
+    """Give each source its share of the steps, and Sydney's rare classes more than their count."""
+    sources = np.array([e.name if e.name in _SHARE_OF_STEPS else "labelled" for e in examples])
+    counts = Counter(zip(sources, (e.class_name for e in examples), strict=True))
+    chances = np.array(
+        [
+            counts[source, example.class_name] ** -0.3 if source == "labelled" else 1.0
+            for source, example in zip(sources, examples, strict=True)
+        ]
+    )
+    for source, share in _SHARE_OF_STEPS.items():
+        chances[sources == source] *= share / max(chances[sources == source].sum(), 1e-9)
+    return chances
+
+
+def _one_hot(examples: Sequence[Example], class_names: Sequence[str]) -> Array:
+    return np.array([[e.class_name == name for name in class_names] for e in examples], float)
+
+
+def _thinned(examples: Sequence[Example], preprocessing: Preprocessing) -> list[Example]:
+    most = preprocessing.points
+    return [
+        replace(e, points=e.points[thin(len(e.points), most)]) if len(e.points) > most else e
+        for e in examples
+    ]

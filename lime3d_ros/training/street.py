@@ -1,0 +1,76 @@
+"""The shipped model's data: Sydney's objects and scans, and simulated objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import cKDTree
+from tqdm import tqdm
+
+from ..clouds.axes import to_z_up
+from ..clouds.files import read_cloud
+from ..clouds.segmenter import SegmenterSettings, segment
+from ..clouds.simulator.samples import SHAPES, sample_object
+from .datasets import Example
+
+CLASS_NAMES = tuple(SHAPES)
+_SYDNEY_CLASSES = {
+    "car": ("car", "4wd", "ute", "van"),
+    "large_vehicle": ("bus", "truck", "excavator"),
+    "pedestrian": ("pedestrian",),
+    "cyclist": ("bicycle", "biker", "cyclist", "scooter"),
+    "pole": ("pillar", "pole", "post", "traffic_lights", "traffic_sign", "trunk"),
+    "vegetation": ("tree", "vegetation"),
+    "structure": ("building",),
+    "unknown": ("bench", "ticket_machine", "trash", "umbrella"),
+}
+_CLASS_OF = {theirs: ours for ours, names in _SYDNEY_CLASSES.items() for theirs in names}
+SIMULATED, UNLABELLED = "simulated", "unlabelled"
+# How well each answer fits a segment that nobody labelled. Most are clutter or scenery, but
+# some are cars and people, so those answers must cost something finite.
+UNLABELLED_FIT = {"unknown": 1.0, "pole": 0.5, "vegetation": 0.5, "structure": 0.5}
+UNLABELLED_ROAD_USER_FIT = 0.08
+_SIMULATED_SHARES = (0.22, 0.12, 0.14, 0.16, 0.08, 0.1, 0.08, 0.1)
+_SAME_POINT_M = 0.12
+
+
+def sydney_examples(root: Path, objects: Sequence[Example]) -> list[Example]:
+    """Rename Sydney's objects to our classes, and add what our segmenter finds in their scans."""
+    named = [
+        replace(example, class_name=_CLASS_OF[example.class_name])
+        for example in objects
+        if example.class_name in _CLASS_OF
+    ]
+    scans = sorted(root.glob("scans/*.npy"))
+    return named + [example for path in scans for example in _segments(path, named)]
+
+
+def _segments(path: Path, objects: Sequence[Example]) -> Iterator[Example]:
+    """Give a scan's segments the class of the object that they mostly are, or none."""
+    inside = [e for e in objects if e.name.endswith(f".{path.stem.partition('.')[2]}.bin")]
+    if not inside:
+        return
+    owners = np.repeat(np.arange(len(inside)), [len(example.points) for example in inside])
+    labelled = cKDTree(np.concatenate([example.points for example in inside]))
+    for index, points in enumerate(
+        segment(to_z_up(read_cloud(path), "z_down"), SegmenterSettings())
+    ):
+        gap, nearest = labelled.query(points, distance_upper_bound=_SAME_POINT_M)
+        shared = np.bincount(owners[nearest[np.isfinite(gap)]], minlength=1)
+        owner = inside[shared.argmax()]
+        if shared.max() > 0.75 * len(points) and shared.max() > 0.4 * len(owner.points):
+            yield replace(owner, points=np.array(points))
+        elif shared.sum() < 0.05 * len(points):
+            yield Example(np.array(points), "", f"{path.stem}/{index}", UNLABELLED)
+
+
+def simulated_examples(count: int, rng: np.random.Generator) -> list[Example]:
+    """Scan random objects with random sensors."""
+    names = rng.choice(CLASS_NAMES, count, p=_SIMULATED_SHARES).tolist()
+    return [
+        Example(sample_object(name, rng), name, f"{SIMULATED}/{index}", SIMULATED)
+        for index, name in enumerate(tqdm(names, "simulating", unit="object", disable=None))
+    ]
