@@ -13,7 +13,7 @@ from ...errors import CloudError
 from . import read_mcap, read_ros1, read_sqlite
 from .compression import ZSTD_MAGIC, decompress_file
 from .metadata import NAME, Metadata, read_metadata
-from .storage import Complain, Storage, Stored, Topic, ignore
+from .storage import Complain, Storage, Stored, ignore
 
 _STORAGES: dict[str, Storage] = {".mcap": read_mcap, ".db3": read_sqlite, ".bag": read_ros1}
 _FILE_NAME = re.compile(r"(?P<stem>[^.].*?)(?P<kind>\.mcap|\.db3|\.bag)(\.zstd?|\.active)?", re.I)

@@ -1,0 +1,1 @@
+"""Offline audits: from recordings to records, findings and a report."""

@@ -1,0 +1,1 @@
+"""Explained clouds as pictures, pages, PLY files and an Open3D window."""
