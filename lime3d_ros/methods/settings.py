@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from ..errors import SettingsError
 from ..settings import Settings, setting
-from .registry import METHODS
+from .flips import FLIPS
+from .registry import MAX_SAMPLES, METHODS
 from .scores import SCORES
 
 MAX_CLUSTERS = 1024
-MAX_SAMPLES = 262_144
+MAX_WEIGHTS = 16_384  # where the points or cells, not `clusters`, decide their number
 MAX_MASK_ENTRIES = 2**25
+_SMALLEST_CUBE = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class ExplainSettings(Settings):
     clusters: int = setting(
         0,
         "Super-points per object; under a budget, the most. 0: up to 128, by the object's size.",
-        within=(0, MAX_CLUSTERS),
+        within=(0, MAX_WEIGHTS),
     )
     samples: int = setting(
         0,
@@ -32,6 +34,15 @@ class ExplainSettings(Settings):
         within=(0, MAX_SAMPLES),
     )
     seed: int = setting(0, "Seed of the masks.", within=(0, 2**32 - 1))
+    centres: str = setting(
+        "farthest", "Which points start the clusters.", choices=("farthest", "random")
+    )
+    flip: str = setting(
+        "remove",
+        "What happens to a masked cluster's points. remove: the paper's VISF. zero: they move to "
+        "the origin. mean: to their cluster's mean. reverse: their coordinates change sign.",
+        choices=FLIPS,
+    )
     kmeans_iterations: int = setting(
         2, "Times that k-means moves the cluster centres.", within=(0, 100)
     )
@@ -42,10 +53,38 @@ class ExplainSettings(Settings):
         "LIME's masks; both keep half the clusters.",
         choices=("balanced", "independent"),
     )
+    cube: float = setting(
+        0.0,
+        f"Side of occlusion's sliding cube, from {_SMALLEST_CUBE} of the object's length. "
+        "0: occlude single clusters.",
+        within=(0, 0.5),
+    )
+    anchor_precision: float = setting(
+        0.95, "Share of samples in which an anchor must hold the label.", within=(0.5, 0.999)
+    )
+    anchor_confidence: float = setting(
+        0.95, "Confidence that an anchor has that precision.", within=(0.5, 0.9999)
+    )
+    anchor_keep: float = setting(
+        0.1, "Chance that a cluster outside the anchor stays.", within=(0.01, 0.95)
+    )
+    library: str = setting(
+        "", "Exemplar's examples: a folder of cloud files per class. Empty: simulated ones."
+    )
+    neighbours: int = setting(5, "Examples that exemplar compares with.", within=(1, 64))
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.clusters == 1:
             raise SettingsError("clusters must be 2 or more, or 0 to choose by the object's size")
+        if 0 < self.cube < _SMALLEST_CUBE:
+            raise SettingsError(f"cube must be 0, or {_SMALLEST_CUBE} or more, not {self.cube}")
+        method = METHODS[self.method]
+        if self.samples > method.most_samples:
+            raise SettingsError(f"samples must be at most {method.most_samples} for {self.method}")
+        if not method.clustered or (self.method == "occlusion" and self.cube):
+            return
+        if self.clusters > MAX_CLUSTERS:
+            raise SettingsError(f"clusters must be from 0 to {MAX_CLUSTERS}, not {self.clusters}")
         if self.clusters * self.samples > MAX_MASK_ENTRIES:
             raise SettingsError(f"clusters x samples must be at most {MAX_MASK_ENTRIES:,}")

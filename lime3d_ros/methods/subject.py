@@ -12,6 +12,7 @@ from ..model.masks import Scorer
 from ..model.model import Classification, Model
 from .designs import Design
 from .explanation import Explanation
+from .flips import flipped_scorer
 from .registry import METHODS
 from .scores import class_score
 from .settings import ExplainSettings
@@ -31,11 +32,11 @@ class Subject:
         up: str = "z_up",
         pace: Callable[[Scorer], Scorer] | None = None,
     ) -> None:
-        self.model = model
+        self.model, self.up = model, up
         self.prepared = model.preprocessing.prepare(points, up)
         self.encoded = model.network.encode(self.prepared.inputs)
         self._pace = pace
-        self._clustered: dict[tuple[int, int], tuple[Partition, Scorer]] = {}
+        self._clustered: dict[tuple[int, int, int | None, str], tuple[Partition, Scorer]] = {}
         self._logits: dict[tuple[Scorer, str, int], tuple[int, Array]] = {}
 
     @cached_property
@@ -46,6 +47,10 @@ class Subject:
     @cached_property
     def _super_points(self) -> SuperPoints:
         return SuperPoints(self.prepared.points[:, :3])
+
+    @cached_property
+    def _distinct(self) -> list[int]:
+        return sorted(self._super_points.farthest(len(self.prepared.rows)))
 
     @cached_property
     def _best_class(self) -> int:
@@ -60,18 +65,40 @@ class Subject:
         return class_score(logits, self.target(settings), settings.score)
 
     def clustered(self, settings: ExplainSettings, clusters: int) -> tuple[Partition, Scorer]:
-        """Give the super-points, fewer if distinct points run out, and the scorer of their masks."""
-        key = (clusters, settings.kmeans_iterations)
+        """Give the super-points, fewer if distinct points run out, and their masks' scorer."""
+        seed = settings.seed if settings.centres == "random" else None
+        key = (clusters, settings.kmeans_iterations, seed, settings.flip)
         if key not in self._clustered:
-            seeds = self._super_points.farthest(clusters)
+            if seed is None:
+                seeds = self._super_points.farthest(clusters)
+            else:
+                seeds = np.random.RandomState(seed).permutation(self._distinct)[:clusters].tolist()
             partition = self._super_points.kmeans(seeds, settings.kmeans_iterations)
-            self._clustered[key] = partition, self.scorer(partition)
+            self._clustered[key] = partition, self.scorer(partition, settings.flip)
         return self._clustered[key]
 
-    def scorer(self, partition: Partition) -> Scorer:
+    def grouped(self, labels: Array) -> Partition:
+        """Partition the prepared points by any labels (N,); clusters follow the labels' order."""
+        _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        sums = [np.bincount(cluster, axis) for axis in self.prepared.points[:, :3].T]
+        return Partition(cluster, (np.array(sums) / sizes).T)
+
+    def pointwise(self) -> Partition:
+        """Give one cluster per prepared point."""
+        points = self.prepared.points
+        return Partition(np.arange(len(points)), points[:, :3].astype(np.float64))
+
+    def scorer(self, partition: Partition, flip: str = "remove") -> Scorer:
         """Prepare to score masks over any partition of the prepared points."""
-        scorer = self.encoded.scorer(partition.cluster_of_point, len(partition))
+        if flip == "remove":
+            scorer = self.encoded.scorer(partition.cluster_of_point, len(partition))
+        else:
+            scorer = flipped_scorer(self.model.network, self.prepared.inputs, partition, flip)
         return self._pace(scorer) if self._pace else scorer
+
+    def logits_of_nothing(self) -> Array:
+        """Give the logits (1, K) of an empty cloud. No model sees one: all classes are alike."""
+        return np.zeros((1, len(self.model.class_names)), np.float32)
 
     def logits(self, scorer: Scorer, design: Design) -> Array:
         """Give the logits (S, K) of a design, scoring only the blocks not scored before."""

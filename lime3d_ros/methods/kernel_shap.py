@@ -1,0 +1,115 @@
+"""KernelSHAP (Lundberg and Lee): the clusters' Shapley values, by a constrained regression."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Array
+from ..model.masks import Masks
+from .designs import Design, block_size
+from .explanation import Attribution
+from .settings import ExplainSettings
+from .subject import Subject
+
+_LARGEST_CACHED = 2**20  # mask entries
+
+
+def kernel_shap(
+    subject: Subject, settings: ExplainSettings, clusters: int, samples: int
+) -> Attribution:
+    """Share out the score's rise from the empty coalition, the intercept, to the whole object.
+
+    With its points removed, the empty coalition scores as if all logits were 0. That choice
+    shifts every weight by the same amount. Under another flip it is the wholly flipped object.
+    """
+    partition, scorer = subject.clustered(settings, clusters)
+    count = len(partition)
+    design = Design.covering("coalitions", count, samples, settings.seed)
+    if design.kind != "exhaustive":
+        design = Coalitions(**vars(design))
+    if settings.flip == "remove":
+        nothing = subject.logits_of_nothing()
+    else:
+        nothing = scorer(Masks(np.zeros((1, count), bool)))
+    logits = np.concatenate([nothing, subject.encoded.logits[None], subject.logits(scorer, design)])
+    scores = subject.scores(logits, settings).astype(np.float64)
+    small = count * design.samples <= _LARGEST_CACHED
+    regression = (_cached if small else _Regression)(design)
+    weights, errors = regression.fit(scores[2:] - scores[0], scores[1] - scores[0])
+    return Attribution(partition, weights, errors, design.samples, float(scores[0]))
+
+
+@dataclass(frozen=True)
+class Coalitions(Design):
+    """Every single cluster, then coalitions drawn by the Shapley kernel; each with its complement.
+
+    Single clusters carry the most weight and the most extreme scores, so they are not left to
+    chance.
+    """
+
+    def pieces(self, first_block: int = 0) -> list[Masks]:
+        """Give the blocks from `first_block` on."""
+        return [_block(self.clusters, self.seed, n) for n in range(first_block, self.blocks)]
+
+
+def _mass(clusters: int, sizes: Array) -> Array:
+    """Give the Shapley kernel's sum over all coalitions of each size."""
+    return (clusters - 1) / (sizes * (clusters - sizes))
+
+
+@lru_cache(maxsize=1024)
+def _block(clusters: int, seed: int, number: int) -> Masks:
+    stream, pairs = np.random.RandomState([seed, clusters, number]), block_size(clusters) // 2
+    sizes = np.arange(2, clusters - 1)
+    mass = _mass(clusters, sizes)
+    drawn = stream.choice(sizes, (pairs, 1), p=mass / mass.sum())
+    keep = stream.random_sample((pairs, clusters)).argsort(axis=1) < drawn
+    if number == 0:
+        keep[:clusters] = np.eye(clusters, dtype=bool)
+    return Masks(np.stack([keep, ~keep], axis=1).reshape(-1, clusters))
+
+
+class _Regression:
+    """One design's fit. It depends on no object, so all objects share it."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        keep, count = design.keep, design.clusters
+        sizes = keep.sum(axis=1)
+        if design.kind == "exhaustive":
+            # The last mask is the whole object, which the constraint fits.
+            kernel = np.append(_mass(count, sizes[:-1]) / np.bincount(sizes)[sizes[:-1]], 0)
+        else:
+            drawn = max(len(keep) - 2 * count, 1)
+            kernel = np.full(len(keep), _mass(count, np.arange(2, count - 1)).sum() / drawn)
+            kernel[: 2 * count] = 1 / count
+        # Efficiency: each weight is an equal share of the total, plus a part that sums to 0.
+        # Masks less their mean see only that part.
+        self._kept_share = sizes / count
+        self._inputs = keep - self._kept_share[:, None]
+        weighted = self._inputs * kernel[:, None]
+        self._solve = weighted @ np.linalg.inv(weighted.T @ self._inputs + 1 / count)
+        firsts = slice(2 * count, None, 2)
+        leverage = 2 * (self._solve[firsts] * self._inputs[firsts]).sum(axis=1, keepdims=True)
+        self._influence = self._solve[firsts] / np.sqrt(np.maximum(1 - leverage, 1e-6))
+
+    def fit(self, gains: Array, total: float) -> tuple[Array, Array]:
+        """Give weights and standard errors (C,) for the masks' gains (S,) over no cluster."""
+        count = self._design.clusters
+        uneven = gains - self._kept_share * total
+        part = uneven @ self._solve
+        if self._design.kind == "exhaustive" or self._design.blocks == 1:
+            errors = np.full(count, 0.0 if self._design.kind == "exhaustive" else math.inf)
+        else:
+            # Sandwich errors over the drawn pairs: a coalition and its complement are one draw.
+            residuals = (uneven - self._inputs @ part)[2 * count :]
+            influence = self._influence * (residuals[::2] - residuals[1::2])[:, None]
+            errors = np.sqrt(np.einsum("dc,dc->c", influence, influence))
+        return total / count + part, errors
+
+
+_cached = lru_cache(maxsize=32)(_Regression)
