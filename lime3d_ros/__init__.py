@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .clouds.files import read_cloud as read_cloud
     from .errors import Lime3dError as Lime3dError
+    from .evaluation.comparison import evaluate as evaluate
     from .methods.explanation import Explanation as Explanation
     from .model.loading import load_model as load_model
     from .model.model import Model as Model
     from .model.wrapping import wrap_model as wrap_model
     from .pipeline.explaining import explain as explain
+    from .pipeline.explaining import explain_classes as explain_classes
 
 __version__ = "0.1.0"
 
@@ -23,7 +25,9 @@ _HOMES = {
     "Explanation": "methods.explanation",
     "Lime3dError": "errors",
     "Model": "model.model",
+    "evaluate": "evaluation.comparison",
     "explain": "pipeline.explaining",
+    "explain_classes": "pipeline.explaining",
     "load_model": "model.loading",
     "read_cloud": "clouds.files",
     "wrap_model": "model.wrapping",

@@ -5,7 +5,13 @@ from typing import Any
 
 from .errors import MissingExtraError
 
-_EXTRA_OF = {"torch": "torch", "open3d": "open3d", "distributed": "cluster", "sklearn": "evaluate"}
+_EXTRA_OF = {
+    "distributed": "cluster",
+    "matplotlib": "evaluate",
+    "open3d": "open3d",
+    "sklearn": "evaluate",
+    "torch": "torch",
+}
 
 
 def require(module: str, purpose: str) -> Any:

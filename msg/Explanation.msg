@@ -2,7 +2,8 @@
 uint32 segment_id
 string class_name    # the label
 float32 probability
-string verdict       # reliable, noisy, no_signal; or not explained: over_budget, filtered, too_few_points
+# reliable, noisy or no_signal; if not explained: over_budget, filtered, too_few_points, other_model
+string verdict
 uint32 samples       # 0 if not explained; the fields below are then empty
 
 string method

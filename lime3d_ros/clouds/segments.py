@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,13 +19,19 @@ SCAN_WIDTH_M = 30.0
 
 
 @dataclass(frozen=True)
-class InputSettings(Settings):
+class FrameSettings(Settings):
+    """How the input's frame is turned."""
+
+    up: str = setting("z_up", UP_DESCRIPTION, choices=TO_Z_UP)
+
+
+@dataclass(frozen=True)
+class InputSettings(FrameSettings):
     """How to read the objects of a cloud."""
 
     id_field: str = setting(
         "", f"Field that holds each point's object. Empty: the first of {', '.join(ID_FIELDS)}."
     )
-    up: str = setting("z_up", UP_DESCRIPTION, choices=TO_Z_UP)
 
 
 @dataclass(frozen=True)
@@ -80,9 +86,9 @@ class Segments:
             yield self.points[start : start + count]
 
 
-def find_id_field(cloud: Cloud, id_field: str = "") -> str | None:
+def find_id_field(names: Collection[str], id_field: str = "") -> str | None:
     """Name the field that holds object ids, if there is one."""
-    return id_field or next((name for name in ID_FIELDS if name in cloud.columns), None)
+    return id_field or next((name for name in ID_FIELDS if name in names), None)
 
 
 def split_by_id(cloud: Cloud, id_field: str, fields: Sequence[str] = ()) -> Segments:
@@ -104,6 +110,6 @@ def width_m(points: Array) -> float:
 
 def input_kind(cloud: Cloud, id_field: str = "") -> str:
     """Say whether a cloud is `segments`, a `scan` or one `object`."""
-    if find_id_field(cloud, id_field):
+    if find_id_field(cloud.columns, id_field):
         return "segments"
     return "scan" if width_m(cloud.points) > SCAN_WIDTH_M else "object"

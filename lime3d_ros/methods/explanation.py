@@ -21,6 +21,7 @@ NO_SIGNAL = "no_signal"
 OVER_BUDGET = "over_budget"
 FILTERED = "filtered"
 TOO_FEW_POINTS = "too_few_points"
+OTHER_MODEL = "other_model"
 
 # Noise of this share of the weights' variance leaves a correlation of 0.95 with their limit.
 RELIABLE_NOISE = 0.1

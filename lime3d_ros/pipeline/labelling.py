@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..clouds.axes import from_z_up, to_z_up
+from ..clouds.axes import TO_Z_UP, from_z_up, to_z_up
 from ..clouds.cloud import Cloud
+from ..clouds.pointcloud2 import decode
 from ..clouds.segmenter import SegmenterSettings, segment
 from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
 from ..errors import CloudError
@@ -50,7 +53,7 @@ def segments_of(
         return segment(cloud.with_fields(model.fields), segmenter, inputs.up)
     if kind == "object":
         return Segments.join([cloud.require_points().with_fields(model.fields)])
-    if not (id_field := find_id_field(cloud, inputs.id_field)):
+    if not (id_field := find_id_field(cloud.columns, inputs.id_field)):
         raise CloudError(f"the cloud has no id field (its fields: {', '.join(cloud.columns)})")
     return split_by_id(cloud, id_field, model.fields)
 
@@ -65,6 +68,33 @@ def label_frame(model: Model, segments: Segments, up: str = "z_up") -> LabelledF
             continue
         names[index], probabilities[index] = label.class_name, label.probability
     return LabelledFrame(segments, names, probabilities, fit_boxes(segments, up), up)
+
+
+def frame_of(classified: Any, fields: Sequence[str] = ()) -> LabelledFrame:
+    """Read a Classified message, live or from a bag, with the model's further `fields`."""
+    ids, counts = np.array(classified.segment_ids), np.array(classified.point_counts, np.intp)
+    names, boxes = list(classified.class_names), np.array(classified.boxes)
+    probabilities = np.array(classified.probabilities, np.float32)
+    points = decode(classified.cloud).with_fields(fields)
+    if not (
+        len(ids) == len(counts) == len(names) == len(probabilities) == len(boxes) / 7
+        and counts.sum() == len(points)
+        and counts.all()
+        and np.isfinite(boxes).all()
+        and classified.up in TO_Z_UP
+    ):
+        raise CloudError(
+            f"the Classified message is inconsistent: {len(ids)} ids, {len(names)} class names, "
+            f"{counts.sum()} points promised, {len(points)} valid ones, up {classified.up!r}"
+        )
+    boxes = boxes.reshape(-1, 7)
+    return LabelledFrame(
+        Segments(points, ids, counts),
+        names,
+        probabilities,
+        Boxes(boxes[:, :3], boxes[:, 3:6], boxes[:, 6]),
+        classified.up,
+    )
 
 
 def fit_boxes(segments: Segments, up: str = "z_up") -> Boxes:

@@ -26,6 +26,7 @@ Clock = Callable[[], float]
 _SAFETY = 1.3  # a step starts only if this many times its prediction is left
 _NEARLY_FREE = 1.6  # a richer coarse step is taken anyway at this many times the cheapest
 _SHARE_OF_INTERVAL = 0.85
+_LEAST_SHARE_OF_BUDGET = 0.3  # below this, skipping frames serves better than cutting each
 _MOST_RESERVED = 0.8
 _UNKNOWN_IMPORTANCE, _FOCUS_IMPORTANCE = 0.1, 1000.0
 
@@ -138,14 +139,16 @@ class Planner:
         selection: SelectionSettings,
         budget_ms: float,
         started: float,
-        interval_ms: float = float("inf"),
+        rate_hz: float = 0.0,
     ) -> list[Outcome]:
         """Explain a frame whose budget began at `started`, leaving time to publish the results.
 
-        Frames that arrive every `interval_ms` get less than the budget if they could not keep up.
+        Frames that arrive at `rate_hz` get less than the budget if that could not keep up.
         """
         size = len(frame), len(frame.segments.points)
-        budget_s = min(budget_ms, _SHARE_OF_INTERVAL * interval_ms) / 1000
+        budget_s = budget_ms / 1000
+        if budget_s * rate_hz > _SHARE_OF_INTERVAL:
+            budget_s = max(_SHARE_OF_INTERVAL / rate_hz, _LEAST_SHARE_OF_BUDGET * budget_s)
         reserve_s = min(self._finishing.predict_s(*size), _MOST_RESERVED * budget_s)
         deadline = started + budget_s - reserve_s
 

@@ -1,0 +1,119 @@
+"""The replay node: a bag, a folder of scans or the simulator, on `points`."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rclpy.duration import Duration
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
+
+from ..clouds.bags import Recording, open_recording
+from ..clouds.cloud import Cloud
+from ..clouds.pointcloud2 import pack
+from ..clouds.segments import input_kind
+from ..clouds.simulator.street import LOOP_S, SimulatorSettings, Street
+from ..errors import CloudError
+from .base import PipelineNode
+from .convert import cloud_message, further_fields
+from .settings import ReplaySettings
+
+_SIMULATED_PERIOD_NS = 100_000_000
+_WAIT_FOR_SUBSCRIBER_S = 1.0
+_LONGEST_PAUSE_S = 5.0
+
+
+@dataclass(frozen=True)
+class _Item:
+    cloud: Cloud
+    frame_id: str
+    log_time_ns: int
+    stamp_ns: int | None = None  # None: stamp it when it is published
+
+
+class Replay(PipelineNode):
+    """Publishes clouds on time, reading each while it waits for its turn."""
+
+    def __init__(self) -> None:
+        super().__init__("replay")
+        settings = self.settings[ReplaySettings]
+        recording = open_recording(settings.bag, settings.topic) if settings.bag else None
+        self._items = self._passes(recording)
+        self._next = next(self._items)
+        is_scan = not settings.route or input_kind(self._next.cloud) == "scan"
+        self._publisher = self.output(PointCloud2, "points" if is_scan else "segments", depth=10)
+        simulated_time = self.get_parameter("use_sim_time").value
+        self._clock_publisher = (
+            self.create_publisher(Clock, "/clock", 1) if simulated_time else None
+        )
+        self._created = self._due = time.monotonic()
+        self._started = False
+        self._period_s = 0.1
+
+    def idle_s(self) -> float:
+        """Wait for the next cloud's time and, briefly, for a first subscriber."""
+        now = time.monotonic()
+        if not self._started:
+            waiting = now - self._created < _WAIT_FOR_SUBSCRIBER_S
+            if waiting and not self._publisher.get_subscription_count():
+                self._due = now + 0.1  # for the other side to finish connecting
+                return 0.02
+        return max(self._due - now, 0.0)
+
+    def work(self) -> None:
+        """Publish one cloud and read the next."""
+        item, self._started, woken = self._next, True, time.monotonic()
+        stamp_ns = item.stamp_ns
+        if stamp_ns is None:
+            stamp_ns = item.log_time_ns if self._clock_publisher else time.time_ns()
+        header = Header(stamp=Time(nanoseconds=max(stamp_ns, 0)).to_msg(), frame_id=item.frame_id)
+        if self._clock_publisher:
+            self._clock_publisher.publish(Clock(clock=header.stamp))
+        packed = pack(item.cloud.points, further_fields(item.cloud))
+        self._publisher.publish(cloud_message(header, packed))
+        self.health.published(woken)
+        if (following := next(self._items, None)) is None:
+            self._publisher.wait_for_all_acked(Duration(seconds=1))
+            self.get_logger().info("reached the end")
+            self.finished = True
+            return
+        self._next = following
+        if rate_hz := self.settings[ReplaySettings].rate_hz:
+            self._period_s = 1 / rate_hz
+        elif following.log_time_ns > item.log_time_ns:
+            self._period_s = min((following.log_time_ns - item.log_time_ns) / 1e9, _LONGEST_PAUSE_S)
+        else:
+            self._period_s = 0.1 if following is self._first else 0.0
+        self._due = max(self._due + self._period_s, woken)
+
+    def _passes(self, recording: Recording | None) -> Iterator[_Item]:
+        while True:
+            items = self._read(recording) if recording else self._simulate()
+            if (first := next(items, None)) is None:
+                raise CloudError(f"{self.settings[ReplaySettings].bag}: holds no readable cloud")
+            self._first = first
+            yield from itertools.chain([first], items)
+            if not self.settings[ReplaySettings].loop:
+                return
+
+    def _read(self, recording: Recording) -> Iterator[_Item]:
+        for scan in recording:
+            try:
+                cloud = scan.cloud()
+            except CloudError as error:
+                self.refuse(error)
+                continue
+            stamp_ns = scan.stamp_ns if recording.bag else None
+            yield _Item(cloud, scan.frame_id, scan.log_time_ns, stamp_ns)
+        for problem in recording.problems:
+            self.health.find("damaged", problem)
+
+    def _simulate(self) -> Iterator[_Item]:
+        street = Street(self.settings[SimulatorSettings])
+        for time_ns in range(0, round(LOOP_S * 1e9), _SIMULATED_PERIOD_NS):
+            yield _Item(Cloud.from_array(street.scan(time_ns / 1e9).points), "lidar", time_ns)

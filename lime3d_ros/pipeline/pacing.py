@@ -1,0 +1,66 @@
+"""Letting long work run in another thread, in the gaps between live frames."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import Lime3dError
+from ..model.masks import Masks, Scorer
+
+_SLICE_S = 0.002
+
+
+class Pacer:
+    """Cuts scoring into slices of about 2 ms, none of which starts during a live frame."""
+
+    def __init__(self) -> None:
+        self._idle, self._slice = threading.Event(), threading.Lock()
+        self._idle.set()
+        self._cancelled = False
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the paced work waiting, once its present slice ends."""
+        self._idle.clear()
+        try:
+            with self._slice:
+                yield
+        finally:
+            self._idle.set()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Wait for a gap, and run one slice in it."""
+        self._idle.wait()
+        if self._cancelled:
+            raise Lime3dError("the explainer is stopping")
+        with self._slice:
+            yield
+
+    def cancel(self) -> None:
+        """Make the paced work raise at its next slice."""
+        self._cancelled = True
+        self._idle.set()
+
+    def __call__(self, scorer: Scorer) -> Scorer:
+        """Wrap a scorer."""
+
+        def score(masks: Masks) -> Array:
+            parts, done, size = [], 0, 1
+            while done < len(masks):
+                with self.turn():
+                    started = time.monotonic()
+                    parts.append(scorer(Masks(masks.keep[done : done + size])))
+                    done += size
+                    size = max(
+                        1, min(8 * size, int(size * _SLICE_S / (time.monotonic() - started)))
+                    )
+            return np.concatenate(parts)
+
+        return score
