@@ -37,6 +37,8 @@ def decode(message: Any) -> Cloud:
                 f"field {field.name} (datatype {field.datatype}, offset {field.offset}) "
                 f"is not a number inside a point of {step} bytes"
             )
+    if not height * width:  # producers often leave the fields out of an empty cloud
+        columns = dict.fromkeys("xyz", np.empty(0, np.float32)) | columns
     return Cloud.from_columns(columns)
 
 
