@@ -2,57 +2,63 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 from scipy import ndimage
 
 from ..arrays import Array
 
 _CELL_M = 1.0
+_REACH = 6  # cells
 _ROUGHNESS_M = 0.12
+_FLAT_M = 0.35
 _PIT_M = 0.3
+# The neighbours that judge a cell: all near ones, then every second.
+_AROUND = np.array(
+    [
+        (row, column)
+        for row, column in itertools.product(range(-_REACH, _REACH + 1), repeat=2)
+        if 0 < np.hypot(row, column) <= (2.5 if row % 2 or column % 2 else _REACH + 0.5)
+    ]
+)
+_DISTANCE_M = (np.hypot(*_AROUND.T) * _CELL_M).astype(np.float32)[:, None]
 
 
 def height_above_ground(x: Array, y: Array, z: Array, max_slope: float) -> Array:
-    """Give heights (N,) for z-up coordinates (N,) of any mounting height.
+    """Give heights (N,) for z-up float32 coordinates (N,) of any mounting height.
 
-    A cell's lowest point is ground unless reaching it from another cell takes a climb steeper
-    than `max_slope`. Other cells, such as those under a car, take the nearest ground's height.
+    A grid cell's lowest point is ground unless its neighbours vote it a bump or a pit. Other
+    cells, such as those under a car, take the height of the nearest ground. Voting keeps
+    reflections, which appear below the road, from dragging the ground down around them.
     """
     row, column = _cells(x), _cells(y)
-    shape = (int(row.max()) + 3, int(column.max()) + 3)
+    shape = (int(row.max()) + _REACH + 1, int(column.max()) + _REACH + 1)
     cell = (row * shape[1] + column).astype(np.intp)
-    lowest = np.full(shape, np.inf, np.float32)
-    np.minimum.at(lowest.reshape(-1), cell, z)
-    _discard_pits(lowest)
-    is_ground = lowest <= _slope_limit(lowest, max_slope * _CELL_M) + _ROUGHNESS_M
+    lowest = np.full(shape[0] * shape[1], np.inf, np.float32)
+    highest = -lowest
+    np.minimum.at(lowest, cell, z)
+    np.maximum.at(highest, cell, z)
+
+    cells = np.flatnonzero(highest >= lowest)
+    level = lowest[cells]
+    # Something stands in a cell that is not flat, so less of a rise makes it a bump.
+    slope = np.where(highest[cells] - level < _FLAT_M, max_slope, max_slope / 3).astype(np.float32)
+    rise = level - lowest.take((_AROUND @ [shape[1], 1])[:, None] + cells)
+    voters = np.isfinite(rise).sum(axis=0)
+    bump = (rise > _ROUGHNESS_M + _DISTANCE_M * slope).sum(axis=0) > voters / 8
+    pit = (rise > -_PIT_M).sum(axis=0) < voters / 8
+    ground = cells[~bump & ~pit]
+
+    elsewhere = np.ones(shape, bool)
+    elsewhere.flat[ground if len(ground) else cells[level.argmin()]] = False
     nearest = ndimage.distance_transform_cdt(
-        ~is_ground, metric="taxicab", return_distances=False, return_indices=True
+        elsewhere, metric="taxicab", return_distances=False, return_indices=True
     )
-    return z - lowest[nearest[0], nearest[1]].take(cell)
+    return z - lowest.reshape(shape)[nearest[0], nearest[1]].take(cell)
 
 
 def _cells(coordinate: Array) -> Array:
-    """Number cells from 2, which leaves a margin for `_discard_pits`."""
-    return (coordinate * (1 / _CELL_M) + (2 - np.floor(coordinate.min() / _CELL_M))).astype("i4")
-
-
-def _discard_pits(lowest: Array) -> None:
-    """Forget cells far below most of their neighbours: reflections off wet roads and cars."""
-    flat = lowest.reshape(-1)
-    cells = np.flatnonzero(np.isfinite(flat))
-    steps = np.arange(-2, 3)
-    around = flat.take((steps[:, None] * lowest.shape[1] + steps).reshape(-1, 1) + cells)
-    level = (around < flat[cells] + _PIT_M).sum(axis=0)
-    pits = (level < 3) | (level * 4 < np.isfinite(around).sum(axis=0))
-    if not pits.all():
-        flat[cells[pits]] = np.inf
-
-
-def _slope_limit(lowest: Array, rise: float) -> Array:
-    """Give each cell the least of (any cell's height + rise x the steps between them)."""
-    for _ in range(2):
-        ramp = (np.arange(len(lowest), dtype=np.float32) * rise)[:, None]
-        down = np.minimum.accumulate(lowest - ramp) + ramp
-        up = np.minimum.accumulate((lowest + ramp)[::-1])[::-1] - ramp
-        lowest = np.minimum(down, up).T
-    return lowest
+    """Number cells so that a margin of `_REACH` stays empty."""
+    cells = np.floor(coordinate * (1 / _CELL_M)).astype(np.int32)
+    return cells - (cells.min() - _REACH)
