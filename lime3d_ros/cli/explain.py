@@ -8,11 +8,13 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from ..arrays import Array
 from ..clouds.files import load_cloud
 from ..clouds.segmenter import SegmenterSettings
 from ..clouds.segments import InputSettings, input_kind
-from ..errors import CloudError
+from ..errors import CloudError, SettingsError
 from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings, load_model
 from ..model.model import Model
@@ -21,16 +23,31 @@ from ..pipeline.labelling import LabelledFrame, label_frame, segments_of
 from ..pipeline.planner import BudgetSettings, Outcome, Planner
 from ..pipeline.priority import SelectionSettings
 from ..pipeline.records import jsonable, object_record
+from ..writing import replacing
 from .flags import add_input_kind, add_settings
 from .main import printable
 
-_READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
+READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
+_SUFFIXES = (".ply", ".png", ".html")
+
+
+class Explained(NamedTuple):
+    """A cloud file's objects and their outcomes, the `kind` of input, and the `scan` (N, 3)."""
+
+    model: Model
+    kind: str
+    frame: LabelledFrame
+    outcomes: list[Outcome]
+    scan: Array | None
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
     add_cloud_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help=f"also write it as {', '.join(_SUFFIXES)}"
+    )
 
 
 def add_cloud_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,18 +63,42 @@ def add_cloud_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Explain the cloud, and print the result."""
-    model, kind, frame, outcomes = explain_file(arguments)
+    if out := arguments.out:
+        if out.suffix.lower() not in _SUFFIXES:
+            raise SettingsError(f"--out must end in one of {', '.join(_SUFFIXES)}, not {out.name}")
+        if out.resolve() == arguments.cloud.resolve():
+            raise SettingsError(f"--out would overwrite the input, {out}")
+    model, kind, frame, outcomes, scan = explain_file(arguments)
+    if out:
+        _save(out, arguments.cloud.name, frame, outcomes, scan)
     if arguments.json:
         objects = [object_record(frame, *numbered) for numbered in enumerate(outcomes)]
         result = {"version": 1, "model_id": model.model_id, "input": kind, "objects": objects}
         print(json.dumps(jsonable(result)))
     else:
-        print(_table(frame, outcomes))
+        print(table(frame, outcomes))
     return 0
 
 
-def explain_file(arguments: argparse.Namespace) -> tuple[Model, str, LabelledFrame, list[Outcome]]:
-    """Read, segment, label and explain a cloud file. Also give the kind of input it was."""
+def _save(
+    out: Path, title: str, frame: LabelledFrame, outcomes: list[Outcome], scan: Array | None
+) -> None:
+    # Imported here, as most calls only print.
+    from ..audit.display.picture import save_picture
+    from ..audit.display.ply import save_ply
+    from ..audit.report.page import cloud_page
+
+    if out.suffix.lower() == ".ply":
+        save_ply(out, frame, outcomes)
+    elif out.suffix.lower() == ".png":
+        save_picture(out, frame, outcomes, scan, title=printable(title))
+    else:
+        with replacing(out) as partial:
+            partial.write_text(cloud_page(title, frame, outcomes, scan), "utf-8")
+
+
+def explain_file(arguments: argparse.Namespace) -> Explained:
+    """Read, segment, label and explain a cloud file."""
     values = vars(arguments)
     settings, inputs = ExplainSettings.pick(values), InputSettings.pick(values)
     model, cloud = load_model(arguments.model, arguments.device), load_cloud(arguments.cloud)
@@ -71,7 +112,7 @@ def explain_file(arguments: argparse.Namespace) -> tuple[Model, str, LabelledFra
     except CloudError as error:
         raise CloudError(f"{arguments.cloud}: {error}") from error
     dropped = f", {cloud.dropped} invalid ones dropped" if cloud.dropped else ""
-    print(f"Read as {_READ_AS[kind]}: {len(cloud.points)} points{dropped}.", file=sys.stderr)
+    print(f"Read as {READ_AS[kind]}: {len(cloud.points)} points{dropped}.", file=sys.stderr)
     frame = label_frame(model, segments, inputs.up)
     if arguments.budget_ms is None:
         outcomes = [explain_or_say_why(model, points, settings, inputs.up) for points in segments]
@@ -79,12 +120,24 @@ def explain_file(arguments: argparse.Namespace) -> tuple[Model, str, LabelledFra
         planner, budget_ms = Planner(model, settings), BudgetSettings.pick(values).budget_ms
         planner.warm_up(budget_ms)
         outcomes = planner.explain(frame, SelectionSettings(), budget_ms, time.monotonic())
-    return model, kind, frame, outcomes
+    return Explained(model, kind, frame, outcomes, cloud.points if kind == "scan" else None)
 
 
-def _table(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> str:
+def table(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> str:
+    """List the objects, a row each."""
     rows = [
-        ["id", "class", "prob.", "points", "explained", "verdict", "clusters", "samples", "R2", "strongest cluster"]
+        [
+            "id",
+            "class",
+            "prob.",
+            "points",
+            "explained",
+            "verdict",
+            "clusters",
+            "samples",
+            "R2",
+            "strongest cluster",
+        ]
     ]
     for index, outcome in enumerate(outcomes):
         row = [

@@ -32,6 +32,7 @@ def object_view(
         "title": title,
         "verdict": explanation.verdict,
         "strongest": float(np.abs(explanation.weights).max()),
+        "effort": f"{explanation.method}, {explanation.clusters} clusters, {explanation.samples} samples",
         "marks": {kind: _text(marked[rows]) for kind, marked in (marks or {}).items()},
     }
 

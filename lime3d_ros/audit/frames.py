@@ -1,0 +1,99 @@
+"""From a recording's clouds to the frames that are audited."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..clouds.bags import Recording, Scan
+from ..clouds.bursts import continues_burst
+from ..clouds.cloud import Cloud
+from ..errors import CloudError
+from .settings import FrameSettings
+from .truth.boxes import TrueBoxes
+
+_DISORDER_S = 5.0  # a bag's messages may be stored this far out of order
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One scan, one cloud of segments, or a burst of clouds that are one object each.
+
+    `number` counts the recording's frames from 0, and `offset_s` its time from the first.
+    """
+
+    kind: str
+    number: int
+    stamp_ns: int
+    frame_id: str
+    log_time_ns: int
+    offset_s: float
+    parts: tuple[Scan | Cloud | CloudError, ...]
+    file: Path | None = None
+    recording: int = 0
+    truth: TrueBoxes | None = None
+    wants_scene: bool = False
+
+    def clouds(self) -> list[Cloud]:
+        """Decode the parts."""
+        clouds = []
+        for part in self.parts:
+            if isinstance(part, CloudError):
+                raise part
+            clouds.append(part.cloud() if isinstance(part, Scan) else part)
+        return clouds
+
+    def portable(self) -> Frame:
+        """Read any file now, for a machine that does not see it."""
+        try:
+            return replace(self, parts=tuple(self.clouds())) if self.file else self
+        except CloudError as error:
+            return replace(self, parts=(error,))
+
+
+def first_cloud(recording: Recording) -> Cloud:
+    """Give the first cloud that has points. It decides what kind of input the recording is."""
+    fault = None
+    for scan in recording:
+        try:
+            return scan.cloud().require_points()
+        except CloudError as error:
+            fault = fault or str(error)
+    fault = fault or " ".join(recording.problems) or f"{recording.topic} has no messages"
+    raise CloudError(f"{recording.path}: no cloud can be used: {fault}")
+
+
+def select_frames(recording: Recording, kind: str, settings: FrameSettings) -> Iterator[Frame]:
+    """Give every n-th frame of the time range."""
+    frames = _frames(recording, kind)
+    if settings.end_s:
+        frames = itertools.takewhile(lambda f: f.offset_s < settings.end_s + _DISORDER_S, frames)
+        frames = (frame for frame in frames if frame.offset_s < settings.end_s)
+    if settings.start_s:
+        frames = (frame for frame in frames if frame.offset_s >= settings.start_s)
+    return itertools.islice(frames, 0, None, settings.every)
+
+
+def _frames(recording: Recording, kind: str) -> Iterator[Frame]:
+    start_ns = None
+    for number, parts in enumerate(_bursts(recording) if kind == "object" else zip(recording)):
+        first = parts[0]
+        start_ns = first.log_time_ns if start_ns is None else start_ns
+        offset_s = (first.log_time_ns - start_ns) / 1e9
+        place = (number, first.stamp_ns, first.frame_id, first.log_time_ns, offset_s)
+        yield Frame(kind, *place, parts, first.source if isinstance(first.source, Path) else None)
+
+
+def _bursts(recording: Recording) -> Iterator[tuple[Scan, ...]]:
+    burst: list[Scan] = []
+    for scan in recording:
+        if burst and not continues_burst(
+            len(burst), (burst[-1].stamp_ns, burst[-1].frame_id), (scan.stamp_ns, scan.frame_id)
+        ):
+            yield tuple(burst)
+            burst = []
+        burst.append(scan)
+    if burst:
+        yield tuple(burst)

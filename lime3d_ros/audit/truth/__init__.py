@@ -1,0 +1,1 @@
+"""Ground truth: reading labelled boxes, and finding the segments in them."""
