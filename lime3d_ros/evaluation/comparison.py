@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -78,17 +78,19 @@ def evaluate(
     views: Sequence[tuple[Array, Array]] = (),
     noise: float = EvaluationSettings.noise,
     up: str = "z_up",
+    progress: Callable[[str], None] | None = None,
     **options: Any,
 ) -> Comparison:
     """Measure explanations of objects, each (N, 3 + the model's fields).
 
     A variant is a method with any settings of its own, such as `lime:flip=zero,clusters=64`, on
     top of the shared `options`. The default is each method that can ask this model. `views` are
-    pairs of one object's points in successive frames.
+    pairs of one object's points in successive frames. `progress` is told each variant as it starts.
     """
     noise = EvaluationSettings(noise).noise
     names = [variants] if isinstance(variants, str) else variants or _usable_methods(model)
     chosen = {name: variant_settings(name, options) for name in names}
+    check_objects(model, ((f"object {number}", points) for number, points in enumerate(objects)))
     untrained = randomised(model)
 
     def probe(subject: Subject, explanation: Explanation) -> dict[str, float]:
@@ -106,6 +108,8 @@ def evaluate(
         measure(model, objects[:1], settings, up)
     rows = {}
     for name, settings in chosen.items():
+        if progress:
+            progress(name)
         row = measure(model, objects, settings, up, probe)
         frames = [
             across_frames(Subject(model, before, up), Subject(model, after, up), settings)
@@ -113,6 +117,15 @@ def evaluate(
         ]
         rows[name] = Row(settings, {**row.values, "frames": np.array(frames)}, row.curves)
     return Comparison(rows)
+
+
+def check_objects(model: Model, named: Iterable[tuple[str, Array]]) -> None:
+    """Name the first object that the model cannot take."""
+    for name, points in named:
+        try:
+            model.preprocessing.prepare(points)
+        except CloudError as error:  # noqa: PERF203
+            raise CloudError(f"{name}: {error}") from error
 
 
 def measure(
@@ -149,13 +162,13 @@ def variant_settings(variant: str, options: Mapping[str, Any]) -> ExplainSetting
     method, _, rest = variant.partition(":")
     kinds = {spec.name: spec.kind for spec in specs(ExplainSettings)}
     try:
-        pairs = [entry.split("=", 1) for entry in split_names(rest)]
+        pairs = [[part.strip() for part in entry.split("=", 1)] for entry in split_names(rest)]
         own = {name: kinds.get(name, str)(value) for name, value in pairs}
     except ValueError as error:
         raise SettingsError(
             f"variant {variant!r} is not like lime:flip=zero,clusters=64 ({error})"
         ) from error
-    return ExplainSettings.exactly({**options, "method": method, **own})
+    return ExplainSettings.exactly({**options, "method": method.strip(), **own})
 
 
 def _usable_methods(model: Model) -> list[str]:

@@ -42,7 +42,7 @@ def plot_curves(rows: Mapping[str, Row], path: Path) -> None:
                 axes.plot(percent[: len(curve)], curve, style, color=colour, label=label)
             axes.grid(alpha=0.3)
         above.set(xlabel="points removed (%)", xlim=(0, percent[FLIPPED_STEPS]), ylim=(-0.02, 1.02))
-        below.set(xlabel="points removed or added (%)", xlim=(0, 100))
+        below.set(xlabel="removed or added (%)", xlim=(0, 100))
     for line, label in zip(grid, ("score, scaled per object", "probability"), strict=True):
         line[0].set_ylabel(label)
         line[-1].legend(loc="center left", bbox_to_anchor=(1.05, 0.5), frameon=False, fontsize=9)

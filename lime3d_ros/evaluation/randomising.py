@@ -1,4 +1,4 @@
-"""A model that has forgotten its training. An explanation that does not notice says nothing of it."""
+"""A model without its training. An explanation that stays the same says nothing of the model."""
 
 from __future__ import annotations
 

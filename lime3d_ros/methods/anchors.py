@@ -15,16 +15,20 @@ from scipy.special import betaincinv
 from ..arrays import Array
 from ..model.masks import Masks, Scorer
 from ..model.model import UNKNOWN
+from .designs import Design
 from .explanation import Attribution
 from .scores import class_score
 from .settings import ExplainSettings
 from .subject import Subject
 
+_MOST_ENUMERATED = 8  # clusters: every mask there is costs less than one check
 _ROUND = 128  # samples behind each choice of the search
-_CHECK_MISSES = (
-    16  # a check is as large as an anchor of just the precision needs to miss this often
-)
+# A check is so large that an anchor of just the wanted precision would miss this often.
+_CHECK_MISSES = 16
+# The first few clusters are chosen by a trial of several candidates, on shared samples.
+_TRIED_CHOICES, _CANDIDATES, _TRIAL = 4, 8, 32
 _PIECE = 512
+_EMPTY_MARGIN = -1.0  # an empty cloud holds no label
 
 
 def anchors(
@@ -44,7 +48,7 @@ def anchors(
     return Attribution(
         partition,
         search.anchor.astype(np.float64),
-        np.full(len(partition), 0.0 if search.finished else math.inf),
+        np.full(len(partition), math.inf if math.isnan(search.precision) else 0.0),
         search.used,
         details={
             "precision": search.precision,
@@ -61,7 +65,7 @@ class _OutOfSamplesError(Exception):
 
 
 class _Search:
-    """Grows an anchor greedily, drops what it does not need, and checks it.
+    """Finds an anchor. Its precision stays NaN until it is known.
 
     The limit only cuts the search short, so a limit of the samples used gives the same result.
     """
@@ -69,17 +73,39 @@ class _Search:
     def __init__(
         self, subject: Subject, settings: ExplainSettings, scorer: Scorer, clusters: int, limit: int
     ) -> None:
-        self.anchor = np.zeros(clusters, bool)
-        self.used, self.finished = 1, False
+        self.anchor, self.used = np.zeros(clusters, bool), 1
         self.precision = self.least_precision = math.nan
         self._subject, self._settings, self._scorer, self._limit = subject, settings, scorer, limit
         self._target = subject.target(settings)
-        self._stream = np.random.RandomState([settings.seed, clusters])
 
     def run(self) -> None:
         if not self._margins(self._subject.encoded.logits[None])[0] >= 0:
-            self._finish(0.0, 0.0)
-            return
+            self.precision = self.least_precision = 0.0
+        elif len(self.anchor) <= _MOST_ENUMERATED:
+            self.precision = self.least_precision = self._enumerate()
+        else:
+            self._stream = np.random.RandomState([self._settings.seed, len(self.anchor)])
+            self.precision, self.least_precision = self._sample()
+
+    def _enumerate(self) -> float:
+        """Take the smallest anchor there is; of several, the one that holds most safely."""
+        design, chance = Design("exhaustive", len(self.anchor), 1, 0), self._settings.anchor_keep
+        logits, self.used = self._subject.logits(self._scorer, design), design.samples
+        margins = np.append(_EMPTY_MARGIN, self._margins(logits))
+        keep = np.vstack([self.anchor, design.keep])
+        # Averaging over one free cluster after another turns a mask's figures into an anchor's.
+        figures = np.array([margins >= 0, np.logaddexp(0, -margins)])
+        for bit in range(design.clusters):
+            pairs = figures.reshape(2, -1, 2, 1 << bit)
+            pairs[:, :, 0] += chance * (pairs[:, :, 1] - pairs[:, :, 0])
+        precisions, losses = figures
+        precisions[-1] = 1  # the whole object, however its two scores were rounded
+        best = np.lexsort((losses, keep.sum(1), precisions < self._settings.anchor_precision))[0]
+        self.anchor = keep[best]
+        return float(precisions[best])
+
+    def _sample(self) -> tuple[float, float]:
+        """Grow an anchor greedily, drop what it does not need, and check it."""
         wanted, risk = self._settings.anchor_precision, 1 - self._settings.anchor_confidence
         pruned = False
         while not self.anchor.all():
@@ -95,13 +121,9 @@ class _Search:
                 held = int((margins >= 0).sum())
                 least = float(betaincinv(held, count - held + 1, risk))  # Clopper and Pearson
                 if least >= wanted:
-                    self._finish(held / count, least)
-                    return
+                    return held / count, least
             self._grow(keep, margins)
-        self._finish(1.0, 1.0)
-
-    def _finish(self, precision: float, least_precision: float) -> None:
-        self.precision, self.least_precision, self.finished = precision, least_precision, True
+        return 1.0, 1.0
 
     def _promising(self, margins: Array) -> bool:
         """Ask for room to spare, without which a check would fail."""
@@ -112,7 +134,18 @@ class _Search:
         worse = np.minimum(margins, max(float(np.median(margins)), 0))
         lift = (worse - worse.mean()) @ keep / np.sqrt(np.maximum(keep.sum(axis=0), 1))
         lift[self.anchor] = -np.inf
-        self.anchor[np.argsort(-lift, kind="stable")[: 1 + self.anchor.sum() // 8]] = True
+        size = int(self.anchor.sum())
+        ranked = np.argsort(-lift, kind="stable")[: len(lift) - size]
+        if size < _TRIED_CHOICES:
+            ranked = self._tried(ranked[:_CANDIDATES])
+        self.anchor[ranked[: 1 + size // 8]] = True
+
+    def _tried(self, candidates: Array) -> Array:
+        """Order candidates (M,) by how safely the class holds once each joins the anchor."""
+        joined = candidates[:, None, None] == np.arange(len(self.anchor))
+        keep = (self._masks(self.anchor, _TRIAL) | joined).reshape(-1, len(self.anchor))
+        losses = np.logaddexp(0, -self._score(keep)).reshape(len(candidates), -1).mean(axis=1)
+        return candidates[np.argsort(losses, kind="stable")]
 
     def _prune(self) -> None:
         for cluster in np.flatnonzero(self.anchor):
@@ -122,18 +155,24 @@ class _Search:
 
     def _draw(self, anchor: Array, count: int) -> tuple[Array, Array]:
         """Give fresh masks (S, C) that keep an anchor, and their margins (S,)."""
+        keep = self._masks(anchor, count)
+        return keep, self._score(keep)
+
+    def _masks(self, anchor: Array, count: int) -> Array:
+        chances = self._stream.random_sample((count, len(anchor)))
+        return anchor | (chances < self._settings.anchor_keep)
+
+    def _score(self, keep: Array) -> Array:
         # An unfinished search must mark some cluster, or it would read as having found no signal.
-        if self.used + count > self._limit and self.anchor.any():
+        if self.used + len(keep) > self._limit and self.anchor.any():
             raise _OutOfSamplesError
-        self.used += count
-        chance = self._settings.anchor_keep
-        keep = anchor | (self._stream.random_sample((count, len(anchor))) < chance)
-        margins = np.full(count, -1.0)  # an empty cloud holds no label
+        self.used += len(keep)
+        margins = np.full(len(keep), _EMPTY_MARGIN)
         filled = np.flatnonzero(keep.any(axis=1))
         for start in range(0, len(filled), _PIECE):
             rows = filled[start : start + _PIECE]
             margins[rows] = self._margins(self._scorer(Masks(keep[rows])))
-        return keep, margins
+        return margins
 
     def _margins(self, logits: Array) -> Array:
         """Give by how much (S,) the class holds; below 0 it does not.

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import ModelError
 from ..extras import require
-from ..model.pointnet import Layer, PointNet
+from ..model.pointnet import Layer, PointNet, Weights
 from ..model.wrapping import BlackBox
 from .scores import score_gradient
 from .settings import ExplainSettings
@@ -18,16 +18,25 @@ from .subject import Subject
 
 
 def gradients(
-    subject: Subject, settings: ExplainSettings, clouds: Array, guided: bool = False
+    subject: Subject, settings: ExplainSettings, clouds: Array | None = None, guided: bool = False
 ) -> Array:
-    """Give the gradients (B, N, 3) at inputs (B, N, 3 + fields), in the network's frame.
+    """Give the gradients (B, N, 3) at inputs (B, N, 3 + fields), or else at the object's own.
 
     `guided` lets only positive gradients pass back through each ReLU.
     """
     network = subject.model.network
     from_logits = partial(score_gradient, target=subject.target(settings), score=settings.score)
+    known = None
+    if clouds is None:
+        clouds, known = subject.prepared.inputs[None], getattr(subject.encoded, "features", None)
     if isinstance(network, PointNet):
-        found = np.array([_through_pointnet(network, c, from_logits, guided) for c in clouds])
+        features = map(network.point_features, clouds) if known is None else [known]
+        found = np.array(
+            [
+                _through_pointnet(network.weights, *pair, from_logits, guided)
+                for pair in zip(clouds, features, strict=True)
+            ]
+        )
     elif isinstance(network, BlackBox) and network.module is None:
         raise ModelError(
             f"{settings.method} needs gradients, and this model is not a torch module; "
@@ -44,13 +53,16 @@ def gradients(
 
 
 def _through_pointnet(
-    network: PointNet, inputs: Array, from_logits: Callable[[Array], Array], guided: bool
+    weights: Weights,
+    inputs: Array,
+    features: Array,
+    from_logits: Callable[[Array], Array],
+    guided: bool,
 ) -> Array:
     """Backpropagate through the critical points alone.
 
     Exact: the maximum passes each channel's gradient to the one point that attains it.
     """
-    weights, features = network.weights, network.point_features(inputs)
     critical, owner = np.unique(_first_maxima(features), return_inverse=True)
     channels = np.arange(len(owner))
     outputs, point_active = _forward(weights.point, inputs[critical])

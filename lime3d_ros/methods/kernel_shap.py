@@ -90,12 +90,24 @@ class _Regression:
         # Efficiency: each weight is an equal share of the total, plus a part that sums to 0.
         # Masks less their mean see only that part.
         self._kept_share = sizes / count
-        self._inputs = keep - self._kept_share[:, None]
+        # A trend of the score with a coalition's size favours no cluster, yet it adds noise where
+        # coalitions are drawn. So it is fitted alongside, which halves the squared error.
+        self._trends = np.zeros((len(keep), 2))
+        if design.kind != "exhaustive":
+            share = self._kept_share[2 * count :]
+            self._trends[2 * count :] = np.column_stack([share - 0.5, np.log(share / (1 - share))])
+        self._fit_trends = np.linalg.pinv(self._trends, 1e-9)
+        self._inputs = self._detrended(keep - self._kept_share[:, None])
         weighted = self._inputs * kernel[:, None]
         self._solve = weighted @ np.linalg.inv(weighted.T @ self._inputs + 1 / count)
+        leverage = (self._solve * self._inputs).sum(axis=1)
+        leverage += (self._fit_trends.T * self._trends).sum(axis=1)
         firsts = slice(2 * count, None, 2)
-        leverage = 2 * (self._solve[firsts] * self._inputs[firsts]).sum(axis=1, keepdims=True)
-        self._influence = self._solve[firsts] / np.sqrt(np.maximum(1 - leverage, 1e-6))
+        left = np.maximum(1 - 2 * leverage[firsts, None], 1e-6)
+        self._influence = self._solve[firsts] / np.sqrt(left)
+
+    def _detrended(self, values: Array) -> Array:
+        return values - self._trends @ (self._fit_trends @ values)
 
     def fit(self, gains: Array, total: float) -> tuple[Array, Array]:
         """Give weights and standard errors (C,) for the masks' gains (S,) over no cluster."""
@@ -106,7 +118,7 @@ class _Regression:
             errors = np.full(count, 0.0 if self._design.kind == "exhaustive" else math.inf)
         else:
             # Sandwich errors over the drawn pairs: a coalition and its complement are one draw.
-            residuals = (uneven - self._inputs @ part)[2 * count :]
+            residuals = (self._detrended(uneven) - self._inputs @ part)[2 * count :]
             influence = self._influence * (residuals[::2] - residuals[1::2])[:, None]
             errors = np.sqrt(np.einsum("dc,dc->c", influence, influence))
         return total / count + part, errors

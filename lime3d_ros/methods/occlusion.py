@@ -26,7 +26,7 @@ def occlusion(
     else:
         partition, scorer = subject.clustered(settings, clusters)
         hidden_by = np.arange(len(partition))[:, None]
-    scores = subject.scores(_occluded_logits(scorer, hidden_by), settings).astype(np.float64)
+    scores = subject.scores(occluded_logits(scorer, hidden_by), settings).astype(np.float64)
     weights = (scores[-1] - scores)[hidden_by].mean(axis=1)
     return Attribution(partition, weights, np.zeros(len(weights)), len(scores))
 
@@ -42,8 +42,8 @@ def _sliding_cube(subject: Subject, side: float) -> tuple[Partition, Array]:
     return subject.grouped(labels), np.unique(corners, return_inverse=True)[1].reshape(-1, 8)
 
 
-def _occluded_logits(scorer: Scorer, hidden_by: Array) -> Array:
-    """Score each occlusion and, last, the whole object."""
+def occluded_logits(scorer: Scorer, hidden_by: Array) -> Array:
+    """Score each occlusion and, last, the whole object. `hidden_by` (C, H) numbers them."""
     count = int(hidden_by.max()) + 2
     keep = np.ones((count, len(hidden_by)), bool)
     keep[hidden_by, np.arange(len(hidden_by))[:, None]] = False

@@ -28,5 +28,5 @@ def guided_backprop(
 
 
 def _summed(subject: Subject, settings: ExplainSettings, guided: bool) -> Attribution:
-    weights = gradients(subject, settings, subject.prepared.inputs[None], guided)[0].sum(axis=1)
+    weights = gradients(subject, settings, guided=guided)[0].sum(axis=1)
     return Attribution(subject.pointwise(), weights, np.zeros(len(weights)), samples=1)

@@ -82,9 +82,14 @@ class ExplainSettings(Settings):
         method = METHODS[self.method]
         if self.samples > method.most_samples:
             raise SettingsError(f"samples must be at most {method.most_samples} for {self.method}")
-        if not method.clustered or (self.method == "occlusion" and self.cube):
+        if not self.clustered:
             return
         if self.clusters > MAX_CLUSTERS:
             raise SettingsError(f"clusters must be from 0 to {MAX_CLUSTERS}, not {self.clusters}")
         if self.clusters * self.samples > MAX_MASK_ENTRIES:
             raise SettingsError(f"clusters x samples must be at most {MAX_MASK_ENTRIES:,}")
+
+    @property
+    def clustered(self) -> bool:
+        """Say whether `clusters` decides the number of weights."""
+        return METHODS[self.method].clustered and not (self.method == "occlusion" and self.cube)
