@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from ..model.pointnet import Layer, Weights
 from ..model.torch_pointnet import TorchPointNet
 
 _DROPOUT = 0.15
+_STEEPNESS = 1.5
 
 
 class TrainingPointNet(TorchPointNet):
@@ -45,21 +48,26 @@ class TrainingPointNet(TorchPointNet):
                 [point_widths[1], *point_widths[1:]], head_widths, point_widths[1]
             )
 
-    def pool(self, hidden: Tensor) -> Tensor:
-        """Find each channel's winning point without gradients: only that point gets any."""
-        last = self.point[-1]
-        weight, bias = last.get_parameter("weight"), last.get_parameter("bias")
-        with torch.no_grad():
-            features = (hidden @ weight.T).unsqueeze(1).permute(0, 3, 1, 2)
-            winners = nn.functional.adaptive_max_pool2d(features, 1, return_indices=True)[
-                1
-            ].flatten(1)
-            winners += torch.arange(len(hidden), device=hidden.device)[:, None] * hidden.shape[1]
-        won = hidden.flatten(0, 1).index_select(0, winners.flatten()).unflatten(0, winners.shape)
-        return (won * weight).sum(dim=-1) + bias
+    @torch.no_grad()
+    def spread(self, clouds: Tensor) -> None:
+        """Start each first-layer unit's hinge at a point of one of `clouds` (B, N, channels).
 
-    def to_weights(self, temperature: float = 1.0) -> Weights:
-        """Fold the batch norms, and a temperature that divides the outputs, into the layers."""
+        It is steeper across a thin object, so that poles and buildings are both resolved.
+        """
+        weight, bias = (self.point[0].get_parameter(name) for name in ("weight", "bias"))
+        chosen = clouds[torch.arange(len(bias)) % len(clouds)]
+        steepness = _STEEPNESS / (chosen.std(dim=1) + 0.05).sqrt()
+        steepness[:, 3:] = 0.7
+        weight.copy_(nn.functional.normalize(torch.randn(weight.shape), dim=1) * steepness)
+        bias.copy_(-(weight * chosen[:, 0]).sum(dim=1))
+
+    def pool(self, hidden: Tensor) -> Tensor:
+        """Apply the last point layer and take the maxima, with a cheap backward pass."""
+        last = self.point[-1]
+        return _Maximum.apply(hidden, last.get_parameter("weight")) + last.get_parameter("bias")
+
+    def to_weights(self) -> Weights:
+        """Fold the batch norms into the layers."""
         state = {name: value.cpu().double().numpy() for name, value in self.state_dict().items()}
 
         def layers(part: str) -> list[Layer]:
@@ -75,12 +83,38 @@ class TrainingPointNet(TorchPointNet):
         width = len(point[-1].bias)
         pooled = fold(np.eye(width), np.zeros(width), state, "pooled")
         head[0] = Layer(pooled.weight @ head[0].weight, pooled.bias @ head[0].weight + head[0].bias)
-        head[-1] = Layer(head[-1].weight / temperature, head[-1].bias / temperature)
         tnets = [self.input_tnet, self.feature_tnet]
         folded = [
             tnet.to_weights() if isinstance(tnet, TrainingPointNet) else None for tnet in tnets
         ]
         return Weights(point, head, False, *folded)
+
+
+class _Maximum(torch.autograd.Function):
+    """`(hidden @ weight.T).amax(dim=1)`. Only each channel's winning point has a gradient."""
+
+    @staticmethod
+    def forward(context: Any, hidden: Tensor, weight: Tensor) -> Tensor:
+        # As images with channels last, for which torch has its fastest CPU kernels.
+        images = hidden.unsqueeze(1).permute(0, 3, 1, 2)
+        features = nn.functional.conv2d(images, weight[..., None, None])
+        maxima, winners = nn.functional.adaptive_max_pool2d(features, 1, return_indices=True)
+        starts = torch.arange(len(hidden), device=hidden.device)[:, None] * hidden.shape[1]
+        context.save_for_backward(hidden, weight, winners.flatten(1) + starts)
+        return maxima.flatten(1)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        hidden, weight, winners = context.saved_tensors
+        points = hidden.flatten(0, 1)
+        weighted_sums = partial(nn.functional.embedding_bag, mode="sum")
+        of_weight = weighted_sums(winners.T, points, per_sample_weights=gradient.T.contiguous())
+        rows, order = winners.flatten().sort(stable=True)
+        starts = torch.searchsorted(rows, torch.arange(len(points), device=rows.device))
+        of_points = weighted_sums(
+            order % len(weight), weight, starts, per_sample_weights=gradient.flatten()[order]
+        )
+        return of_points.view_as(hidden), of_weight
 
 
 def _tnet(point_widths: Sequence[int], head_widths: Sequence[int], side: int) -> TrainingPointNet:

@@ -11,16 +11,19 @@ import numpy as np
 from ..arrays import Array
 from ..model.file import pointnet_model
 from ..model.model import Model
+from ..model.pointnet import Layer, Weights
 from ..model.preprocessing import Preprocessing, thin
+from ..model.tnet import build_network
 from . import street
-from .augmentation import perturb, resense
+from .augmentation import hide, resense
 from .datasets import Example
 from .loop import Course, train
 from .scoring import best_temperature
 from .settings import TrainingSettings
 
-_STREET_MIN_PROBABILITY = 0.4
-_SHARE_OF_STEPS = {street.SIMULATED: 0.52, street.UNLABELLED: 0.22, "labelled": 0.26}
+_STREET_MIN_PROBABILITY = 0.35
+_SHARE_OF_STEPS = {street.SIMULATED: 0.58, street.UNLABELLED: 0.2, "labelled": 0.22}
+_CALIBRATION_VIEWS = 20
 
 
 def train_model(
@@ -29,15 +32,14 @@ def train_model(
     preprocessing: Preprocessing,
     settings: TrainingSettings,
 ) -> Model:
-    """Train on labelled objects. Held-out objects play no part."""
+    """Train on labelled objects."""
     course = Course(
         _thinned(examples, preprocessing),
         _one_hot(examples, class_names),
         np.ones(len(examples)),
-        lambda example, rng: perturb(example.points, rng),
+        lambda example, rng: hide(example.points, rng),
     )
-    weights = train(course, preprocessing, settings).to_weights()
-    return pointnet_model(weights, class_names, preprocessing)
+    return pointnet_model(train(course, preprocessing, settings), class_names, preprocessing)
 
 
 def train_street_model(
@@ -49,29 +51,31 @@ def train_street_model(
     """Train on real, unlabelled and simulated objects; calibrate on held-out ones."""
     names = street.CLASS_NAMES
     fits = _one_hot(examples, names)
-    fits[~fits.any(axis=1)] = [
-        street.UNLABELLED_FIT.get(name, street.UNLABELLED_ROAD_USER_FIT) for name in names
-    ]
+    fits[~fits.any(axis=1)] = [street.UNLABELLED_FIT[name] for name in names]
     course = Course(_thinned(examples, preprocessing), fits, _chances(examples), _street_view)
-    network = train(course, preprocessing, settings)
-    temperature = 1.0
+    weights = train(course, preprocessing, settings)
     if held_out:
-        # Calibrated on views as hard as the training ones, since other sensors will be.
-        rng, raw = (
-            np.random.default_rng(0),
-            pointnet_model(network.to_weights(), names, preprocessing),
-        )
-        views = [preprocessing.prepare(_street_view(e, rng)) for e in [*held_out] * 10]
-        logits = np.array([raw.network.encode(view.inputs).logits for view in views])
-        temperature = best_temperature(
-            logits, np.tile(_one_hot(held_out, names).argmax(axis=1), 10)
-        )
-    weights = network.to_weights(temperature)
+        weights = _calibrated(weights, held_out, preprocessing)
     return pointnet_model(weights, names, preprocessing, _STREET_MIN_PROBABILITY)
 
 
 def _street_view(example: Example, rng: np.random.Generator) -> Array:
-    return perturb(resense(example.points, rng, example.name != street.SIMULATED), rng)
+    return hide(resense(example.points, rng, example.name == street.SIMULATED), rng)
+
+
+def _calibrated(
+    weights: Weights, examples: Sequence[Example], preprocessing: Preprocessing
+) -> Weights:
+    """Fold a temperature in, fitted on views as hard as other sensors' will be."""
+    rng, network = np.random.default_rng(0), build_network(weights)
+    repeated = [*examples] * _CALIBRATION_VIEWS
+    views = (preprocessing.prepare(_street_view(example, rng)) for example in repeated)
+    logits = np.array([network.encode(view.inputs).logits for view in views])
+    temperature = best_temperature(logits, _one_hot(repeated, street.CLASS_NAMES).argmax(axis=1))
+    *hidden, last = weights.head
+    return replace(
+        weights, head=[*hidden, Layer(last.weight / temperature, last.bias / temperature)]
+    )
 
 
 def _chances(examples: Sequence[Example]) -> Array:

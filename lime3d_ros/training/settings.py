@@ -15,7 +15,7 @@ class TrainingSettings(Settings):
     point_widths: str = setting("64,128,256", "Widths of the layers applied to each point.")
     head_widths: str = setting("64", "Widths of the hidden layers after the maximum.")
     tnets: bool = setting(False, "Add both T-Nets, which makes explanations far slower.")
-    epochs: int = setting(400, "Passes over the training objects.", within=(1, 100_000))
+    epochs: int = setting(100, "Passes over the training objects.", within=(1, 100_000))
     batch_size: int = setting(32, "Objects per step.", within=(2, 4096))
     learning_rate: float = setting(0.004, "The highest learning rate.", within=(1e-6, 1))
     seed: int = setting(

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 from tqdm import tqdm
 
+from ..arrays import Array
 from ..clouds.axes import to_z_up
 from ..clouds.files import read_cloud
 from ..clouds.segmenter import SegmenterSettings, segment
-from ..clouds.simulator.samples import SHAPES, sample_object
+from ..clouds.simulator.samples import SHAPES, sample_box
 from .datasets import Example
 
 CLASS_NAMES = tuple(SHAPES)
@@ -30,10 +31,18 @@ _SYDNEY_CLASSES = {
 _CLASS_OF = {theirs: ours for ours, names in _SYDNEY_CLASSES.items() for theirs in names}
 SIMULATED, UNLABELLED = "simulated", "unlabelled"
 # How well each answer fits a segment that nobody labelled. Most are clutter or scenery, but
-# some are cars and people, so those answers must cost something finite.
-UNLABELLED_FIT = {"unknown": 1.0, "pole": 0.5, "vegetation": 0.5, "structure": 0.5}
-UNLABELLED_ROAD_USER_FIT = 0.08
-_SIMULATED_SHARES = (0.22, 0.12, 0.14, 0.16, 0.08, 0.1, 0.08, 0.1)
+# many are cars and people, so those answers must not cost much.
+UNLABELLED_FIT = {
+    "car": 0.3,
+    "large_vehicle": 0.2,
+    "pedestrian": 0.3,
+    "cyclist": 0.1,
+    "pole": 0.6,
+    "vegetation": 0.6,
+    "structure": 0.6,
+    "unknown": 1.0,
+}
+_SIMULATED_SHARES = (0.3, 0.15, 0.16, 0.14, 0.05, 0.07, 0.05, 0.08)
 _SAME_POINT_M = 0.12
 
 
@@ -71,6 +80,12 @@ def simulated_examples(count: int, rng: np.random.Generator) -> list[Example]:
     """Scan random objects with random sensors."""
     names = rng.choice(CLASS_NAMES, count, p=_SIMULATED_SHARES).tolist()
     return [
-        Example(sample_object(name, rng), name, f"{SIMULATED}/{index}", SIMULATED)
+        Example(_simulated(name, rng), name, f"{SIMULATED}/{index}", SIMULATED)
         for index, name in enumerate(tqdm(names, "simulating", unit="object", disable=None))
     ]
+
+
+def _simulated(class_name: str, rng: np.random.Generator) -> Array:
+    """Keep the ground equally often in every class, so that it is no evidence for any."""
+    points, ground = sample_box(class_name, rng)
+    return np.vstack([points, ground]) if rng.random() < 0.55 else points

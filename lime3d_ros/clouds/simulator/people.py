@@ -10,7 +10,7 @@ from .solids import Solid, box, ellipsoid, rod
 
 
 def pedestrian(rng: Generator) -> list[Solid]:
-    """Make a person who stands or walks, perhaps with a bag, a coat or an umbrella."""
+    """Make a person who stands, walks or sits, perhaps with a bag, a coat or an umbrella."""
     u = rng.uniform
     size = u(1.15, 1.5) / 1.75 if rng.random() < 0.06 else u(1.5, 1.97) / 1.75
     stride = u(-0.45, 0.45) * (1 if rng.random() < 0.7 else 0.15)
@@ -18,13 +18,17 @@ def pedestrian(rng: Generator) -> list[Solid]:
     feet = [
         np.array([side * stride * size, side * u(0.06, 0.17), u(0.03, 0.12)]) for side in (-1, 1)
     ]
+    seated = rng.random() < 0.05
+    if seated:
+        hip[2] = u(0.45, 0.6)
+        feet = [foot * [0.2, 1, 1] + [0.45, 0, 0] for foot in feet]
     hands = [
         hip + np.array([-side * stride * u(0.2, 0.9), side * u(0.22, 0.33), u(-0.15, 0)])
         if rng.random() < 0.75
         else hip + np.array([u(0.15, 0.4), side * u(0.05, 0.3), u(0.1, 0.5)])
         for side in (-1, 1)
     ]
-    solids = _person(rng, size, hip, u(-0.05, 0.22), feet, hands, knee_bend=u(0, 0.1))
+    solids = _person(rng, size, hip, u(-0.05, 0.22), feet, hands, 0.25 if seated else u(0, 0.1))
     if rng.random() < 0.2:
         solids.append(ellipsoid(hip, (u(0.16, 0.24), u(0.2, 0.27), u(0.4, 0.6))))
     if rng.random() < 0.25:

@@ -46,7 +46,7 @@ def car(rng: Generator) -> list[Solid]:
         .cut((0, y - 0.05, waist), (0, height - waist, y - 0.05 - roof_y), mirror_y=True)
     )
     solids = [
-        body.porous(u(0.5, 1.6)),
+        body.porous(u(0.3, 1.6), u(0, 0.3) ** 2),
         cabin.porous(u(0, 0.9) ** 2),
         cabin.cut((0, 0, height - u(0.06, 0.16)), (0, 0, -1)).porous(u(0.4, 1.6)),
         *_wheels((x - u(0.75, 1), u(0.7, 1.1) - x), y, u(0.29, 0.38)),
@@ -73,7 +73,7 @@ def large_vehicle(rng: Generator) -> list[Solid]:
 
 def _bus(rng: Generator) -> list[Solid]:
     u = rng.uniform
-    x, y, height = u(3.6, 7.5), u(1.15, 1.3), u(2.8, 3.7)
+    x, y, height = u(3.6, 9 if rng.random() < 0.2 else 6.5), u(1.15, 1.3), u(2.8, 3.7)
     sill, lintel = u(1.1, 1.7), height - u(0.3, 0.7)
     hull = (
         box((-x, x), (-y, y), (u(0.25, 0.4), height))
@@ -98,7 +98,7 @@ def _bus(rng: Generator) -> list[Solid]:
 
 def _truck(rng: Generator) -> list[Solid]:
     u = rng.uniform
-    x = u(6, 8.5) if rng.random() < 0.2 else u(2.8, 5.2)
+    x = u(6, 8.5) if rng.random() < 0.2 else u(2.6, 5.2)
     y, cab_top, floor = (
         min(u(0.95, 1.15) + x * 0.04, 1.3),
         min(u(2, 2.6) + x * 0.13, 3.7),
