@@ -14,6 +14,7 @@ _REACH = 6  # cells
 _ROUGHNESS_M = 0.12
 _FLAT_M = 0.35
 _PIT_M = 0.3
+_PIT_SHARE = 0.25  # of its neighbours must be about as low as a cell, or it is a pit
 # The neighbours that judge a cell: all near ones, then every second.
 _AROUND = np.array(
     [
@@ -47,15 +48,27 @@ def height_above_ground(x: Array, y: Array, z: Array, max_slope: float) -> Array
     rise = level - lowest.take((_AROUND @ [shape[1], 1])[:, None] + cells)
     voters = np.isfinite(rise).sum(axis=0)
     bump = (rise > _ROUGHNESS_M + _DISTANCE_M * slope).sum(axis=0) > voters / 8
-    pit = (rise > -_PIT_M).sum(axis=0) < voters / 8
+    pit = (rise > -_PIT_M).sum(axis=0) < voters * _PIT_SHARE
     ground = cells[~bump & ~pit]
+    if not len(ground):
+        return z - level.min()
+    lowest[cells] = _carry_ground(lowest, ground, cells, shape)
+    return z - lowest.take(cell)
 
+
+def _carry_ground(lowest: Array, ground: Array, cells: Array, shape: tuple[int, int]) -> Array:
+    """Give `cells` the height of the nearest of the `ground` cells, along the overall incline."""
     elsewhere = np.ones(shape, bool)
-    elsewhere.flat[ground if len(ground) else cells[level.argmin()]] = False
+    elsewhere.flat[ground] = False
     nearest = ndimage.distance_transform_cdt(
         elsewhere, metric="taxicab", return_distances=False, return_indices=True
-    )
-    return z - lowest.reshape(shape)[nearest[0], nearest[1]].take(cell)
+    ).reshape(2, -1)[:, cells]
+    places = np.array(np.divmod(ground, shape[1]), float)
+    places -= places.mean(axis=1, keepdims=True)
+    # The added identity keeps a single row of cells from suggesting any incline across it.
+    incline = np.linalg.solve(places @ places.T + np.eye(2), places @ lowest[ground])
+    way = np.divmod(cells, shape[1]) - nearest
+    return lowest[nearest[0] * shape[1] + nearest[1]] + incline @ way
 
 
 def _cells(coordinate: Array) -> Array:

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array, take_rows
 from ..settings import Settings, setting
 from .axes import to_z_up
 from .ground import height_above_ground
+from .grouping import group_points
 from .segments import Segments
 
-_DOUBLING_RANGE_M = 70.0  # returns thin out with range, so voxels grow: twice as wide here
-_VOXEL_HEIGHT_M = 0.4
-_LAYERS = 16
-_LATER_NEIGHBOURS = np.array(list(itertools.product((-1, 0, 1), repeat=3))[14:])
+_MAP_FRAME_M = 40.0  # a scan whose middle is farther from the origin is not in its sensor's frame
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class SegmenterSettings(Settings):
         0.25, "Points lower than this above the ground are ground.", within=(0.01, 2)
     )
     voxel_m: float = setting(
-        0.2, "Points in touching voxels of this width join one segment.", within=(0.08, 2)
+        0.13, "Points in touching voxels join. They are this wide at the sensor.", within=(0.08, 2)
     )
     min_points: int = setting(20, "Smaller segments are dropped.", within=(2, 100_000))
 
@@ -52,18 +47,16 @@ def segment_rows(
     nothing = np.empty(0, np.intp), np.empty(0, np.uint32)
     if not len(points):
         return nothing
-    x, y, z = _around_sensor(to_z_up(points[:, :3], up), settings.max_range_m)
-    on_body = (x < settings.body_front_m) & (x > -settings.body_back_m)
-    on_body &= np.abs(y) < settings.body_side_m
-    rows = np.flatnonzero((x * x + y * y + z * z < settings.max_range_m**2) & ~on_body)
+    planes, rows = _surroundings(to_z_up(points[:, :3], up), settings)
     if not len(rows):
         return nothing
-    x, y, z = x.take(rows), y.take(rows), z.take(rows)
+    x, y, z = (plane.take(rows) for plane in planes)
     height = height_above_ground(x, y, z, settings.max_slope)
     above = np.flatnonzero(height > settings.ground_clearance_m)
     if not len(above):
         return nothing
-    part = _connect(x.take(above), y.take(above), height.take(above), settings.voxel_m)
+    x, y, height = x.take(above), y.take(above), height.take(above)
+    part = group_points(x, y, height, settings.voxel_m, settings.min_points)
     large = np.bincount(part) >= settings.min_points
     kept = np.flatnonzero(large.take(part))
     # The narrowest type lets numpy sort by radix.
@@ -72,37 +65,15 @@ def segment_rows(
     return rows.take(above.take(kept.take(order))), ids.take(order).astype(np.uint32)
 
 
-def _around_sensor(points: Array, max_range_m: float) -> Array:
-    """Give float32 planes (3, N) around the origin or, for a scan in a map frame, its middle."""
+def _surroundings(points: Array, settings: SegmenterSettings) -> tuple[Array, Array]:
+    """Give float32 planes (3, N) around the sensor, and the rows in range and off the robot."""
     middle = np.median(points[:: max(1, len(points) // 257)], axis=0)
-    if np.linalg.norm(middle) > min(max_range_m, 40.0):
-        points = points - middle
-    return np.ascontiguousarray(points.T, np.float32)
-
-
-def _connect(x: Array, y: Array, height: Array, voxel_m: float) -> Array:
-    """Number the connected groups of voxels, and give each point's group."""
-    shrink = 1 / (1 + np.sqrt(x * x + y * y) * (1 / _DOUBLING_RANGE_M))
-    layer = np.minimum(height * shrink * shrink * (1 / _VOXEL_HEIGHT_M), _LAYERS - 3)
-    shrink *= 1 / voxel_m
-    row, column = (np.floor(axis * shrink).astype(np.int32) for axis in (x, y))
-    row -= row.min() - 1
-    column -= column.min() - 1
-    width = int(column.max()) + 2
-    strides = np.array([width * _LAYERS, _LAYERS, 1])
-    voxel = ((row * width + column) * _LAYERS + layer.astype(np.int32) + 1).astype(np.intp)
-
-    occupied = np.zeros((int(row.max()) + 2) * strides[0], bool)
-    occupied[voxel] = True
-    voxels = np.flatnonzero(occupied)
-    node = np.empty(len(occupied), np.int32)
-    node[voxels] = np.arange(len(voxels))
-    neighbours = (voxels[:, None] + _LATER_NEIGHBOURS @ strides).reshape(-1)
-    edges = np.flatnonzero(occupied.take(neighbours))
-    degree = np.bincount(edges // len(_LATER_NEIGHBOURS), minlength=len(voxels))
-    graph = csr_matrix(
-        (np.ones(len(edges)), node.take(neighbours.take(edges)), np.r_[0, np.cumsum(degree)]),
-        shape=(len(voxels), len(voxels)),
-    )
-    group: Array = connected_components(graph, directed=False)[1]
-    return group.take(node.take(voxel))
+    # A map frame does not say where the sensor is. The scan's middle stands in for it, which is
+    # good enough for ranges, but would put the robot's body on whatever stands there.
+    in_map = np.linalg.norm(middle) > _MAP_FRAME_M
+    x, y, z = planes = np.ascontiguousarray((points - middle if in_map else points).T, np.float32)
+    wanted = x * x + y * y + z * z < settings.max_range_m**2
+    if not in_map:
+        beside = np.abs(y) >= settings.body_side_m
+        wanted &= beside | (x >= settings.body_front_m) | (x <= -settings.body_back_m)
+    return planes, np.flatnonzero(wanted)
