@@ -11,6 +11,7 @@ from ..arrays import Array, take_rows
 from ..errors import CloudError
 
 MAX_POINTS = 20_000_000
+_MOST_COLUMNS = 32
 _FARTHEST_M = 1e9  # far beyond any map frame; larger values are damaged bytes
 
 
@@ -42,9 +43,9 @@ class Cloud:
             found = ", ".join(columns) or "none"
             raise CloudError(f"the cloud has no field {', '.join(missing)} (its fields: {found})")
         check_point_count(columns["x"].size)
-        wide = any(columns[axis].dtype.itemsize == 8 for axis in "xyz")
+        wide = any(columns[axis].dtype.itemsize >= 8 for axis in "xyz")
         planes = np.empty((3, *columns["x"].shape), np.float64 if wide else np.float32)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             for index, axis in enumerate("xyz"):
                 planes[index] = columns[axis]
         points = planes.reshape(3, -1).T
@@ -56,6 +57,8 @@ class Cloud:
         """Build from an (N, 3+) table without names: x, y, z, then intensity."""
         if table.ndim != 2 or table.shape[1] < 3 or table.dtype.kind not in "fiu":
             raise CloudError(f"expected numbers of shape (N, 3), not {table.dtype} {table.shape}")
+        if len(table) <= 6 and table.shape[1] > _MOST_COLUMNS:
+            raise CloudError(f"expected a row per point, not shape {table.shape}; transpose it")
         extra = ("normal_x", "normal_y", "normal_z") if table.shape[1] == 6 else ("intensity",)
         return cls.from_columns(dict(zip(("x", "y", "z", *extra), table.T, strict=False)))
 

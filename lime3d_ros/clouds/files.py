@@ -12,7 +12,8 @@ import numpy as np
 from ..arrays import Array
 from ..errors import CloudError
 from .cloud import Cloud, check_point_count
-from .pcd import read_pcd, read_with_open3d
+from .pcd import read_pcd
+from .ply import read_ply
 from .text import read_text
 
 
@@ -77,7 +78,7 @@ def _read_npy(path: Path) -> Cloud:
 
 READERS: dict[str, Callable[[Path], Cloud]] = {
     ".pcd": read_pcd,
-    ".ply": read_with_open3d,
+    ".ply": read_ply,
     ".bin": _read_kitti,
     ".npy": _read_npy,
     **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc", ".pts"), read_text),

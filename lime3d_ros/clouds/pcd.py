@@ -1,14 +1,13 @@
-"""PCD and PLY files.
+"""PCD files.
 
-Plain PCD is read with numpy, so that replaying or auditing a folder of scans does not pay for
-importing Open3D. Open3D reads compressed PCD and PLY.
+Plain ones are read with numpy, so that replaying or auditing a folder of scans does not pay for
+importing Open3D. Open3D reads compressed ones.
 """
 
 from __future__ import annotations
 
 import contextlib
 import io
-import itertools
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,66 +16,68 @@ import numpy as np
 from ..errors import CloudError
 from ..extras import require
 from .cloud import Cloud, check_point_count
+from .records import header_lines, read_records
 
-_HEADER_LINES = 100
+_TYPE_OF = {f"{kind}{size}": f"<{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)}
+_TYPE_OF |= {"F4": "<f4", "F8": "<f8"}
 
 
 def read_pcd(path: Path) -> Cloud:
     """Read a PCD file."""
     with path.open("rb") as file:
-        try:
-            storage, count, names, dtype = _read_header(file)
-        except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise CloudError(f"not a valid PCD header ({error!r})") from error
+        header = {key.upper(): words for key, *words in header_lines(file, "DATA")}
+        count, dtype = _layout(header)
+        storage = " ".join(header["DATA"]).lower()
+        if storage in ("ascii", "binary"):
+            return read_records(file, count, header["FIELDS"], dtype, text=storage == "ascii")
+        if storage != "binary_compressed":
+            raise CloudError(f"DATA is {storage!r}, not ascii, binary or binary_compressed")
         check_point_count(count)
-        if count <= 0:
-            raise CloudError("the cloud is empty")
-        if storage == "binary":
-            present = (path.stat().st_size - file.tell()) // dtype.itemsize
-            records = np.fromfile(file, dtype, min(count, present))
-        elif storage == "ascii":
-            try:
-                records = np.loadtxt(file, dtype, ndmin=1, max_rows=count)
-            except ValueError as error:
-                raise CloudError(f"unreadable PCD data ({error})") from error
-        else:
-            return read_with_open3d(path)
-    if len(records) < count:
-        raise CloudError(f"the file is cut short: it holds {len(records)} of {count} points")
-    return Cloud.from_columns({name: records[f"f{i}"][:, 0] for i, name in enumerate(names)})
+        _check_compressed_sizes(file, path.stat().st_size, count * dtype.itemsize)
+    return _read_with_open3d(path)
 
 
-def _read_header(file: BinaryIO) -> tuple[str, int, list[str], np.dtype[np.void]]:
-    header: dict[str, list[str]] = {}
-    for line in itertools.islice(file, _HEADER_LINES):
-        key, *values = line.decode("utf-8-sig", "replace").split() or [""]
-        header[key.upper()] = values
-        if "DATA" in header:
-            break
-    names = header["FIELDS"]
-    counts = [int(count) for count in header.get("COUNT", ["1"] * len(names))]
-    if min(counts) < 1:
-        raise ValueError("COUNT must be positive")
-    layout = zip(names, header["TYPE"], header["SIZE"], counts, strict=True)
-    # Fields are numbered, as PCL calls every piece of padding "_".
-    kinds = {"F": "<f", "I": "<i", "U": "<u"}
-    dtype = np.dtype([("", kinds[kind] + size, (count,)) for _, kind, size, count in layout])
-    points = header.get("POINTS") or [str(int(header["WIDTH"][0]) * int(header["HEIGHT"][0]))]
-    return header["DATA"][0].lower(), int(points[0]), names, dtype
+def _layout(header: dict[str, list[str]]) -> tuple[int, np.dtype[np.void]]:
+    """Give the number of points and their record."""
+    try:
+        names = header["FIELDS"]
+        counts = [int(count) for count in header.get("COUNT", ["1"] * len(names))]
+        if min(counts, default=0) < 1:
+            raise ValueError("each field needs a positive COUNT")
+        if not len(names) == len(header["TYPE"]) == len(header["SIZE"]) == len(counts):
+            raise ValueError("FIELDS, TYPE, SIZE and COUNT differ in length")
+        layout = zip(header["TYPE"], header["SIZE"], counts, strict=True)
+        # Fields are numbered, as PCL calls every piece of padding "_".
+        dtype = np.dtype([("", _TYPE_OF[kind + size], (count,)) for kind, size, count in layout])
+        if "POINTS" in header:
+            return int("".join(header["POINTS"])), dtype
+        return int("".join(header["WIDTH"])) * int("".join(header["HEIGHT"])), dtype
+    except KeyError as error:
+        raise CloudError(f"not a valid PCD header: {error} is missing or unknown") from error
+    except (ValueError, OverflowError) as error:
+        raise CloudError(f"not a valid PCD header: {error}") from error
 
 
-def read_with_open3d(path: Path) -> Cloud:
-    """Read a PLY or compressed PCD file."""
-    open3d = require("open3d", "Reading PLY and compressed PCD files")
+def _check_compressed_sizes(file: BinaryIO, file_bytes: int, expected: int) -> None:
+    """Open3D trusts these sizes, and reads outside its buffer where they are wrong."""
+    packed, unpacked = (int.from_bytes(file.read(4), "little") for _ in range(2))
+    if not 0 < packed <= file_bytes - file.tell():
+        raise CloudError("the file is empty or cut short")
+    if unpacked != expected:
+        raise CloudError(f"the data unpacks to {unpacked} bytes, but the header needs {expected}")
+
+
+def _read_with_open3d(path: Path) -> Cloud:
+    open3d = require("open3d", "Reading compressed PCD files")
     # On a damaged file Open3D only warns, and returns no points or half-filled arrays.
     with contextlib.redirect_stdout(io.StringIO()) as warnings:
         try:
-            point = open3d.t.io.read_point_cloud(str(path), format=path.suffix[1:].lower()).point
-        except (RuntimeError, MemoryError, ValueError) as error:
+            point = open3d.t.io.read_point_cloud(str(path), format="pcd").point
+        except (RuntimeError, MemoryError, ValueError, IndexError) as error:
             raise CloudError(f"Open3D cannot read the file ({error})") from error
     attributes = {name: tensor.numpy() for name, tensor in point.items()}
     if "positions" not in attributes or "failed" in warnings.getvalue():
-        raise CloudError("Open3D cannot read the file: it is damaged, cut short or has no points")
+        raise CloudError("Open3D cannot read the file: it is damaged, or has no x, y and z")
     columns = dict(zip("xyz", attributes.pop("positions").T, strict=True))
     if "normals" in attributes:
         normals = attributes.pop("normals").T

@@ -190,7 +190,7 @@ def test_damaged_messages_decode_rightly_or_raise_cloud_error():
         except CloudError:
             continue
         decoded += 1
-        if message.width:
+        if message.width * message.height:
             np.testing.assert_allclose(cloud.points, slow_decode(message), rtol=1e-6)
         assert len(cloud.with_fields(list(cloud.columns))) == len(cloud.points)
     assert 400 < decoded < 1600
