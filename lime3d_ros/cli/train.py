@@ -89,10 +89,8 @@ def _examples(
     if len({example.class_name for example in examples}) < 2:
         raise CloudError(f"{root}: training needs two or more classes")
     if data.street:
-        kept, held_out = split(street.sydney_examples(root, examples), data.test_share, rng)
-        unlabelled = [example for example in held_out if not example.class_name]
-        labelled = [example for example in held_out if example.class_name]
-        return kept + unlabelled + street.simulated_examples(data.street, rng), labelled
+        kept, held_out = street.sydney_examples(root, examples, data.test_share, rng)
+        return kept + street.simulated_examples(data.street, rng), held_out
     if is_sydney(root):
         examples = [example for example in examples if example.fold is not None]
     if data.test_fold < 0:

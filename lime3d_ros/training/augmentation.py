@@ -36,7 +36,7 @@ def resense(points: Array, rng: Generator, simulated: bool = False) -> Array:
     A simulated object already has its own sensor's beams and, if any, its ground.
     """
     if not simulated and rng.random() < 0.5:
-        points = drop_beams(points, rng.uniform(0.7, 2.5), rng)
+        points = _keep(points, on_beams(points, rng.uniform(0.7, 2.5), rng))
     floor = points[:, 2].min()
     if rng.random() < 0.3:  # taken for ground
         points = _keep(points, points[:, 2] > floor + rng.uniform(0.05, 0.35))
@@ -50,10 +50,10 @@ def resense(points: Array, rng: Generator, simulated: bool = False) -> Array:
     return _bend(points, rng) if simulated or rng.random() < 0.5 else points
 
 
-def drop_beams(points: Array, spacing_degrees: float, rng: Generator) -> Array:
-    """Keep what a sparser sensor would see of an HDL-64E's points."""
+def on_beams(points: Array, spacing_degrees: float, rng: Generator) -> Array:
+    """Say which of an HDL-64E's points (N,) a sensor with sparser beams would see."""
     degrees = np.degrees(np.arctan2(points[:, 2], np.hypot(points[:, 0], points[:, 1])))
-    return _keep(points, (degrees + rng.uniform(0, spacing_degrees)) % spacing_degrees < 0.42)
+    return (degrees + rng.uniform(0, spacing_degrees)) % spacing_degrees < 0.42
 
 
 def with_ground(points: Array, level: float, rng: Generator) -> Array:

@@ -46,3 +46,9 @@ def best_temperature(logits: Array, classes: Array) -> float:
     rows = np.arange(len(classes))
     fits = [log_softmax(logits / value, axis=1)[rows, classes].mean() for value in candidates]
     return float(candidates[np.argmax(fits)])
+
+
+def calibration_error(probabilities: Array, right: Array) -> float:
+    """Give the mean gap between stated probabilities (N,) and the share `right`, in ten bins."""
+    bins = np.minimum(probabilities * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, probabilities - right)).sum() / len(bins))

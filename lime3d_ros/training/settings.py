@@ -12,7 +12,7 @@ from ..settings import Settings, setting, split_names
 class TrainingSettings(Settings):
     """How to train a PointNet."""
 
-    point_widths: str = setting("64,128,256", "Widths of the layers applied to each point.")
+    point_widths: str = setting("48,80,192", "Widths of the layers applied to each point.")
     head_widths: str = setting("64", "Widths of the hidden layers after the maximum.")
     tnets: bool = setting(False, "Add both T-Nets, which makes explanations far slower.")
     epochs: int = setting(100, "Passes over the training objects.", within=(1, 100_000))

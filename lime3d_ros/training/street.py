@@ -15,7 +15,7 @@ from ..clouds.axes import to_z_up
 from ..clouds.files import read_cloud
 from ..clouds.segmenter import SegmenterSettings, segment
 from ..clouds.simulator.samples import SHAPES, sample_box
-from .datasets import Example
+from .datasets import Example, split
 
 CLASS_NAMES = tuple(SHAPES)
 _SYDNEY_CLASSES = {
@@ -46,15 +46,22 @@ _SIMULATED_SHARES = (0.3, 0.15, 0.16, 0.14, 0.05, 0.07, 0.05, 0.08)
 _SAME_POINT_M = 0.12
 
 
-def sydney_examples(root: Path, objects: Sequence[Example]) -> list[Example]:
-    """Rename Sydney's objects to our classes, and add what our segmenter finds in their scans."""
+def sydney_examples(
+    root: Path, objects: Sequence[Example], share: float, rng: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """Rename Sydney's objects, and add our segments of their scans. Give (kept, held out)."""
     named = [
         replace(example, class_name=_CLASS_OF[example.class_name])
         for example in objects
         if example.class_name in _CLASS_OF
     ]
-    scans = sorted(root.glob("scans/*.npy"))
-    return named + [example for path in scans for example in _segments(path, named)]
+    # Split before segmenting, so that the held-out objects do not change with the segmenter.
+    kept, held_out = split(named, share, rng)
+    held_groups = {example.group for example in held_out}
+    for path in sorted(root.glob("scans/*.npy")):
+        for example in _segments(path, named):
+            (held_out if example.group in held_groups else kept).append(example)
+    return kept, held_out
 
 
 def _segments(path: Path, objects: Sequence[Example]) -> Iterator[Example]:

@@ -82,7 +82,8 @@ def cyclist(rng: Generator) -> list[Solid]:
         if rng.random() < 0.15:
             feet[0] = np.array([seat[0] + 0.1, -0.4, 0.05])
         lean = u(0, 0.5) if motor else u(0.1, 0.9)
-        solids += _person(rng, u(0.9, 1.08), seat + [0, 0, 0.06], lean, feet, grips, u(0.2, 0.32))
+        hip = seat + np.array([0, 0, 0.06])
+        solids += _person(rng, u(0.9, 1.08), hip, lean, feet, grips, u(0.2, 0.32))
     return solids
 
 
