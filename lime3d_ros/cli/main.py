@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -41,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module.configure(command)
         arguments = parser.parse_args(argv)
         return int(module.run(arguments))
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except (Lime3dError, OSError) as error:
         print(f"lime3d: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT

@@ -16,6 +16,7 @@ from ..model.masks import Masks, subset_maxima
 
 _ALWAYS_ENUMERATED = 4  # clusters: a block or two would already be every mask
 _MOST_ENUMERATED = 12
+_SHORT_BUFFER = 128
 _PIECE = 256  # samples scored at once, which keeps their features in the processor's cache
 
 
@@ -126,14 +127,17 @@ class BalancedMasks(Masks):
         nothing = np.full((1, values.shape[1]), -np.inf, values.dtype)
         state = np.concatenate([values, nothing]).take(self._sources, axis=0)
         spare = np.empty_like(state)
-        while size > 1:
-            # Merge neighbouring columns. Where the row's bit is set, the second swaps parity.
-            size //= 2
-            pairs, merged = (
-                state.reshape(blocks, size, 2, 2, -1),
-                spare.reshape(blocks, size, 2, 2, -1),
-            )
-            np.maximum(pairs[:, :, 0], pairs[:, :, 1], out=merged[:, :, :, 0])
-            np.maximum(pairs[:, :, 0], pairs[:, :, 1, ::-1], out=merged[:, :, :, 1])
-            state, spare = spare, state
+        # numpy would copy these strided runs into its buffer, unless that is no longer than a run.
+        usual = np.setbufsize(_SHORT_BUFFER)
+        try:
+            while size > 1:
+                # Merge neighbouring columns. Where the row's bit is set, the second swaps parity.
+                size //= 2
+                pairs = state.reshape(blocks * size, 2, 2, -1)
+                merged = spare.reshape(pairs.shape)
+                np.maximum(pairs[:, 0], pairs[:, 1], out=merged[:, :, 0])
+                np.maximum(pairs[:, 0], pairs[:, 1, ::-1], out=merged[:, :, 1])
+                state, spare = spare, state
+        finally:
+            np.setbufsize(usual)
         return state.reshape(len(self), -1)

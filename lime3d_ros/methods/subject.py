@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
-from ..model.masks import Scorer
+from ..model.masks import Encoded, Scorer
 from ..model.model import Classification, Model
+from ..model.preprocessing import Prepared
 from .designs import Design
 from .explanation import Explanation
 from .flips import flipped_scorer
 from .registry import METHODS
 from .scores import class_score
 from .settings import ExplainSettings
-from .superpoints import Partition, SuperPoints
+from .superpoints import Grid, Partition, grids, kmeans
+
+_Clustering = tuple[int, int, "int | None"]
 
 
 class Subject:
@@ -28,29 +31,42 @@ class Subject:
     def __init__(
         self,
         model: Model,
-        points: Array,
+        points: Array | Prepared,
         up: str = "z_up",
         pace: Callable[[Scorer], Scorer] | None = None,
     ) -> None:
         self.model, self.up = model, up
-        self.prepared = model.preprocessing.prepare(points, up)
-        self.encoded = model.network.encode(self.prepared.inputs)
-        self._pace = pace
-        self._clustered: dict[tuple[int, int, int | None, str], tuple[Partition, Scorer]] = {}
+        if not isinstance(points, Prepared):
+            points = model.preprocessing.prepare(points, up)
+        self.prepared, self._pace = points, pace
+        self._grid: Grid | None = None
+        self._partitions: dict[_Clustering, Partition] = {}
+        self._scorers: dict[tuple[_Clustering, str], Scorer] = {}
         self._logits: dict[tuple[Scorer, str, int], tuple[int, Array]] = {}
+
+    @staticmethod
+    def cluster_all(
+        subjects: Sequence[Subject], settings: ExplainSettings, counts: Sequence[int]
+    ) -> None:
+        """Make the super-points of many objects at once, which is several times faster."""
+        if fresh := [subject for subject in subjects if subject._grid is None]:
+            for subject, grid in zip(fresh, grids([s.prepared.points for s in fresh]), strict=True):
+                subject._grid = grid
+        ready = [subject._grid for subject in subjects if subject._grid]
+        seeds = [_seeds(grid, settings, count) for grid, count in zip(ready, counts, strict=True)]
+        partitions = kmeans(ready, seeds, settings.kmeans_iterations)
+        for subject, count, partition in zip(subjects, counts, partitions, strict=True):
+            subject._partitions[_clustering(settings, count)] = partition
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        """Give the network's work on the whole object."""
+        return self.model.network.encode(self.prepared.inputs)
 
     @cached_property
     def label(self) -> Classification:
         """Give the model's answer for the whole object."""
         return self.model.decide(self.encoded.logits)
-
-    @cached_property
-    def _super_points(self) -> SuperPoints:
-        return SuperPoints(self.prepared.points[:, :3])
-
-    @cached_property
-    def _distinct(self) -> list[int]:
-        return sorted(self._super_points.farthest(len(self.prepared.rows)))
 
     @cached_property
     def _best_class(self) -> int:
@@ -66,16 +82,13 @@ class Subject:
 
     def clustered(self, settings: ExplainSettings, clusters: int) -> tuple[Partition, Scorer]:
         """Give the super-points, fewer if distinct points run out, and their masks' scorer."""
-        seed = settings.seed if settings.centres == "random" else None
-        key = (clusters, settings.kmeans_iterations, seed, settings.flip)
-        if key not in self._clustered:
-            if seed is None:
-                seeds = self._super_points.farthest(clusters)
-            else:
-                seeds = np.random.RandomState(seed).permutation(self._distinct)[:clusters].tolist()
-            partition = self._super_points.kmeans(seeds, settings.kmeans_iterations)
-            self._clustered[key] = partition, self.scorer(partition, settings.flip)
-        return self._clustered[key]
+        key = _clustering(settings, clusters)
+        if key not in self._partitions:
+            self.cluster_all([self], settings, [clusters])
+        partition = self._partitions[key]
+        if (key, settings.flip) not in self._scorers:
+            self._scorers[key, settings.flip] = self.scorer(partition, settings.flip)
+        return partition, self._scorers[key, settings.flip]
 
     def grouped(self, labels: Array) -> Partition:
         """Partition the prepared points by any labels (N,); clusters follow the labels' order."""
@@ -120,3 +133,15 @@ class Subject:
             rows=self.prepared.rows,
             settings=settings,
         )
+
+
+def _clustering(settings: ExplainSettings, clusters: int) -> _Clustering:
+    seed = settings.seed if settings.centres == "random" else None
+    return clusters, settings.kmeans_iterations, seed
+
+
+def _seeds(grid: Grid, settings: ExplainSettings, clusters: int) -> list[int]:
+    if settings.centres == "farthest":
+        return grid.farthest(clusters)
+    distinct = np.sort(np.unique(grid.as_centre, axis=0, return_index=True)[1])
+    return np.random.RandomState(settings.seed).permutation(distinct)[:clusters].tolist()

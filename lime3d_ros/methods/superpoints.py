@@ -1,20 +1,21 @@
 """Super-points: farthest-point centres moved by k-means (the paper's Algorithm 1).
 
 Coordinates are rounded to whole numbers up to 1024, so every squared distance, and every
-partial sum on the way to one, is exact in float32. The clusters are thus the same on any
-processor and BLAS, which lets a laptop verify what a robot recorded.
+partial sum on the way to one, is exact in float32. The clusters are thus the same in any batch
+and on any processor and BLAS, which lets a laptop verify what a robot recorded.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Runs
 
 _GRID = 1024
-_DISTANCES_AT_ONCE = 2**18
+_DISTANCES_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -32,63 +33,96 @@ class Partition:
         origin = self.centres[0]
         rows = np.ones((4, len(points)), np.float32)
         np.subtract(points.T, origin[:, None], out=rows[:3], casting="same_kind")
-        return _nearest(rows, (self.centres - origin).T.astype(np.float32))
+        return _nearest(rows, _as_columns((self.centres - origin).T))
 
 
-class SuperPoints:
-    """Partitions of one object, (N, 3) with two or more distinct points."""
+@dataclass(frozen=True)
+class Grid:
+    """An object in whole numbers: a point is `origin + step * rows[:3, n]`.
 
-    def __init__(self, points: Array) -> None:
-        planes = points.T.astype(np.float64, order="C")
-        low, high = planes.min(axis=1, keepdims=True), planes.max(axis=1, keepdims=True)
-        self._origin = (low + high) / 2
-        self._step = float((high - low).max()) / (2 * _GRID)
-        # Rows x, y, z, 1, |p|^2: one product with (-2c, |c|^2, 1) gives squared distances to c.
-        self._rows = np.ones((5, len(points)), np.float32)
-        self._rows[:3] = self._grid = np.rint((planes - self._origin) / self._step)
-        self._rows[4] = (self._rows[:3] * self._rows[:3]).sum(axis=0)
+    `rows` (5, N) are x, y, z, 1 and the squared length. So one product with a point's line of
+    `as_centre` (N, 5) gives all squared distances to that point.
+    """
+
+    rows: Array
+    as_centre: Array
+    origin: Array
+    step: float
 
     def farthest(self, count: int) -> list[int]:
         """Pick up to `count` distinct points, each the farthest from those before it."""
-        rows = self._rows
-        as_centre = (
-            rows.take([0, 1, 2, 4, 3], axis=0).T * np.array([-2, -2, -2, 1, 1], "f4")
-        ).copy()
+        rows, as_centre = self.rows, self.as_centre
         chosen = [int(rows[4].argmax())]
-        gap = as_centre[chosen[0]].dot(rows)
+        gap = as_centre[chosen[0]] @ rows
+        spare = np.empty_like(gap)
         for _ in range(count - 1):
             index = int(gap.argmax())
-            if not gap[index]:
+            if not gap.item(index):
                 break
             chosen.append(index)
-            np.minimum(gap, as_centre[index].dot(rows), out=gap)
+            np.minimum(gap, as_centre[index].dot(rows, spare), out=gap)
         return chosen
 
-    def kmeans(self, seeds: list[int], iterations: int) -> Partition:
-        """Cluster around distinct points, stopping before a step that would empty a cluster."""
-        count, rows = len(seeds), self._rows[:4]
-        centres = rows[:3].take(seeds, axis=1)
-        cluster = _nearest(rows, centres)
-        sizes = np.bincount(cluster, minlength=count)
-        for _ in range(iterations):
-            sums = np.array([np.bincount(cluster, axis, count) for axis in self._grid])
-            moved = np.rint(sums / sizes).astype(np.float32)
-            assigned = _nearest(rows, moved)
-            sizes = np.bincount(assigned, minlength=count)
-            if not sizes.all():
-                break
-            centres, cluster = moved, assigned
-        return Partition(cluster, (centres.astype(np.float64) * self._step + self._origin).T)
 
-
-def _nearest(rows: Array, centres: Array) -> Array:
-    """Give the nearest of `centres` (3, C) for each point of `rows` (x, y, z, 1)."""
-    columns = np.empty((4, centres.shape[1]), np.float32)
-    np.multiply(centres, -2, out=columns[:3])
-    np.add.reduce(centres * centres, axis=0, out=columns[3])
-    step = _DISTANCES_AT_ONCE // centres.shape[1]
-    parts = [
-        (rows[:, start : start + step].T @ columns).argmin(axis=1)
-        for start in range(0, rows.shape[1], step)
+def grids(objects: Sequence[Array]) -> list[Grid]:
+    """Round objects (N, 3+), each with two or more distinct points."""
+    runs = Runs([len(points) for points in objects])
+    planes = runs.join([points[:, :3].T for points in objects], np.float64)
+    low, high = runs.reduce(np.minimum, planes), runs.reduce(np.maximum, planes)
+    origins, steps = (low + high) / 2, (high - low).max(axis=0) / (2 * _GRID)
+    rows = np.ones((5, planes.shape[1]), np.float32)
+    rows[:3] = np.rint((planes - runs.spread(origins)) / runs.spread(steps))
+    np.add.reduce(rows[:3] * rows[:3], axis=0, out=rows[4])
+    as_centre = np.vstack([-2 * rows[:3], rows[4], rows[3]]).T.copy()
+    return [
+        Grid(np.ascontiguousarray(rows[:, run]), as_centre[run], origin, step)
+        for run, origin, step in zip(runs.slices, origins.T, steps.tolist(), strict=True)
     ]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def kmeans(objects: Sequence[Grid], seeds: Sequence[list[int]], iterations: int) -> list[Partition]:
+    """Cluster each object around its distinct seed points.
+
+    An object stops before a step that would empty one of its clusters.
+    """
+    points = Runs([grid.rows.shape[1] for grid in objects])
+    clusters = Runs([len(chosen) for chosen in seeds])
+    coordinates = points.join([grid.rows[:3] for grid in objects], np.float64)
+    first_cluster = points.spread(clusters.starts)
+
+    def assign(centres: Array) -> tuple[Array, Array]:
+        columns = _as_columns(centres)
+        pairs = zip(objects, clusters.slices, strict=True)
+        nearest = points.join([_nearest(grid.rows[:4], columns[:, run]) for grid, run in pairs])
+        nearest += first_cluster
+        return nearest, np.bincount(nearest, minlength=centres.shape[1])
+
+    centres = coordinates.take(np.concatenate(seeds) + clusters.spread(points.starts), axis=1)
+    cluster, sizes = assign(centres)
+    for _ in range(iterations):
+        moved = np.rint([np.bincount(cluster, axis) for axis in coordinates] / sizes)
+        cluster, sizes = assign(moved)
+        if not sizes.all():
+            moved = np.where(clusters.spread(clusters.reduce(np.minimum, sizes)), moved, centres)
+            cluster, sizes = assign(moved)
+        centres = moved
+    cluster -= first_cluster
+    return [
+        Partition(cluster[members], centres[:, run].T * grid.step + grid.origin)
+        for grid, members, run in zip(objects, points.slices, clusters.slices, strict=True)
+    ]
+
+
+def _as_columns(centres: Array) -> Array:
+    """Turn centres (3, C) into columns whose product with (x, y, z, 1) orders the distances."""
+    columns = np.empty((4, centres.shape[1]), np.float32)
+    columns[:3], columns[3] = -2 * centres, np.add.reduce(centres * centres, axis=0)
+    return columns
+
+
+def _nearest(rows: Array, columns: Array) -> Array:
+    step = _DISTANCES_AT_ONCE // columns.shape[1]
+    if rows.shape[1] <= step:
+        return (rows.T @ columns).argmin(axis=1)
+    starts = range(0, rows.shape[1], step)
+    return np.concatenate([_nearest(rows[:, start : start + step], columns) for start in starts])

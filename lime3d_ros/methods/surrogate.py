@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..arrays import Array
 from .designs import Design
 
 _FOLDS = 4
+_ROOT_HALF = math.sqrt(0.5)
 _LARGEST_CACHED = 2**20  # mask entries
 
 
@@ -42,7 +44,7 @@ class Surrogate:
 
     def __init__(self, design: Design, kernel_width: float, ridge: float) -> None:
         self._design = design
-        keep = design.keep
+        keep = np.ascontiguousarray(design.keep)
         kernel = kernel_weights(keep, kernel_width)
         # Centred columns keep float32 accurate; the last one is the unpenalised intercept.
         inputs = np.column_stack([keep - 0.5, np.ones(len(keep))])
@@ -54,10 +56,11 @@ class Surrogate:
         self._solve = (weighted @ np.linalg.inv(gram)).astype(np.float32)
         if design.blocks > 1:
             folds = min(_FOLDS, design.blocks)
-            fold = np.arange(len(keep)) // (len(keep) // design.blocks) % folds
-            self._in_fold = (fold == np.arange(folds)[:, None]).astype(np.float32)
-            without = [gram - weighted[fold == k].T @ inputs[fold == k] for k in range(folds)]
+            edges = np.arange(folds + 1) * design.blocks // folds * (len(keep) // design.blocks)
+            self._folds = [slice(*ends) for ends in pairwise(edges.tolist())]
+            without = [gram - weighted[fold].T @ inputs[fold] for fold in self._folds]
             self._inverse_without = np.linalg.inv(without).astype(np.float32)
+            self._variance_terms = _products(self._by_draw(self._solve[:, :-1]))
 
     def fit(self, scores: Array) -> Fit:
         """Fit the scores (S,) of the design's masks."""
@@ -80,20 +83,33 @@ class Surrogate:
 
     def _standard_errors(self, residuals: Array) -> Array:
         """Give sandwich errors. A mask and its complement are one draw, not two."""
-        design = self._design
-        paired = 2 if design.kind == "balanced" else 1
-        by_draw = residuals.reshape(design.blocks, paired, -1)
-        solve = self._solve.reshape(*by_draw.shape, -1)
-        influence = np.einsum("bpr,bprc->brc", by_draw, solve).reshape(-1, design.clusters + 1)
-        correction = len(influence) / (len(influence) - design.clusters)
-        variances = np.einsum("dc,dc->c", influence, influence)[:-1]
-        return np.sqrt(variances.astype(np.float64) * correction)
+        by_draw = self._by_draw(residuals)
+        draws = by_draw.shape[1]
+        variances = _products(by_draw) @ self._variance_terms
+        return np.sqrt(np.abs(variances) * (draws / (draws - self._design.clusters)), dtype=float)
+
+    def _by_draw(self, by_sample: Array) -> Array:
+        """Give (1, draws, ...) or, for pairs, their difference and sum, which do not cancel."""
+        if self._design.kind != "balanced":
+            return by_sample[None]
+        shape = by_sample.shape[1:]
+        first, second = by_sample.reshape(self._design.blocks, 2, -1, *shape).swapaxes(0, 1)
+        return (np.array([first - second, first + second]) * _ROOT_HALF).reshape(2, -1, *shape)
 
     def _held_out(self, residuals: Array) -> Array:
         """Give each sample's residual under the fit that leaves out its fold of whole blocks."""
-        pull = (self._in_fold * (self._kernel * residuals)) @ self._inputs
-        shift = (self._inverse_without @ pull[:, :, None])[:, :, 0]
-        return residuals + ((shift @ self._inputs.T) * self._in_fold).sum(axis=0)
+        pull, held_out = self._kernel * residuals, residuals.copy()
+        for fold, inverse in zip(self._folds, self._inverse_without, strict=True):
+            inputs = self._inputs[fold]
+            held_out[fold] += inputs.dot(inverse.dot(pull[fold].dot(inputs)))
+        return held_out
+
+
+def _products(parts: Array) -> Array:
+    """Expand a square, so that (a . b)² summed over the draws is `_products(a) @ _products(b)`."""
+    if len(parts) == 1:
+        return parts[0] * parts[0]
+    return np.concatenate([*(parts * parts), parts[0] * parts[1] / _ROOT_HALF])
 
 
 _cached = lru_cache(maxsize=64)(Surrogate)

@@ -93,19 +93,22 @@ class PointNet(Network):
         return torch_module(self.weights)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Features:
     network: PointNet
     features: Array
+    maxima: Array | None = None  # of any clusters: a shorter way to the overall maximum
 
     @cached_property
     def logits(self) -> Array:
-        return self.network.head(self.network.activate(self.features.max(axis=0)))
+        rows = self.features if self.maxima is None else self.maxima
+        return self.network.head(self.network.activate(np.maximum.reduce(rows)))
 
     def scorer(self, cluster_of_point: Array, clusters: int) -> Scorer:
         # Exact: a point's features do not depend on the other points, so the maximum over the
         # kept points is the maximum over the kept clusters' maxima.
         maxima = self.network.activate(cluster_maxima(self.features, cluster_of_point, clusters))
+        self.maxima = maxima
         return lambda masks: self.network.head(masks.maximum(maxima))
 
 

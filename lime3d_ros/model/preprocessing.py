@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Array, take_rows
+from ..arrays import Array, Runs, take_rows
 from ..clouds.axes import from_z_up, to_z_up
 from ..clouds.cloud import check_point_count, valid_rows
 from ..errors import CloudError
 from ..settings import Settings, setting, split_names
 
 NORMALS = ("normal_x", "normal_y", "normal_z")
+_LEAST_RADIUS_M = 1e-7
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -57,36 +60,55 @@ class Preprocessing(Settings):
             raise TooFewPointsError(
                 f"an object needs 2 or more valid points; this has {len(rows)} of {len(points)}"
             )
-        if len(rows) > self.points:
-            rows = rows[thin(len(rows), self.points)]
-        if len(rows) < len(points):
-            points = take_rows(points, rows)
-        return Prepared(rows, points, self.normalise(points, up))
+        valid = points if len(rows) == len(points) else take_rows(points, rows)
+        if (prepared := self.prepare_all([valid], up)[0]) is None:
+            raise TooFewPointsError(f"all {len(rows)} points of the object are the same")
+        return Prepared(rows[prepared.rows], prepared.points, prepared.inputs)
+
+    def prepare_all(self, objects: Sequence[Array], up: str = "z_up") -> list[Prepared | None]:
+        """Thin and normalise objects of valid points, at once. One with no shape gives None."""
+        rows = [thin(len(points), self.points) for points in objects]
+        seen = [
+            points if len(points) == len(kept) else take_rows(points, kept)
+            for points, kept in zip(objects, rows, strict=True)
+        ]
+        return [
+            None if inputs is None else Prepared(kept, points, inputs)
+            for kept, points, inputs in zip(rows, seen, self.normalise_all(seen, up), strict=True)
+        ]
 
     def normalise(self, points: Array, up: str = "z_up") -> Array:
         """Give the network's float32 input for valid points (N, 3 + fields)."""
-        # Centred before narrowing, as map coordinates do not fit float32.
-        xyz = to_z_up(points[:, :3], up).T.astype(np.float64, order="C")
-        xyz -= xyz.sum(axis=1, keepdims=True) / len(points)
-        if np.vdot(xyz, xyz) < 1e-14 * len(points):
+        if (inputs := self.normalise_all([points], up)[0]) is None:
             raise TooFewPointsError(f"all {len(points)} points of the object are the same")
-        turn = _upright_turn(xyz) if self.normalize == "upright" else None
-        if turn is not None:
-            xyz = turn @ xyz
-            xyz[2] -= xyz[2].min()
-        elif self.normalize == "unit_sphere":
-            xyz /= math.sqrt((xyz * xyz).sum(axis=0).max())
-        inputs = np.empty(points.shape, np.float32)
-        inputs[:, :3] = from_z_up(xyz.T, self.up)
-        if self.fields:
-            inputs[:, 3:] = np.nan_to_num(points[:, 3:], posinf=0, neginf=0)
-            if set(NORMALS) <= set(self.field_names):
-                columns = [3 + self.field_names.index(name) for name in NORMALS]
-                normals = to_z_up(inputs[:, columns], up)
-                inputs[:, columns] = from_z_up(
-                    normals if turn is None else normals @ turn.T, self.up
-                )
         return inputs
+
+    def normalise_all(self, objects: Sequence[Array], up: str = "z_up") -> list[Array | None]:
+        """Normalise objects at once, each by itself. One with no shape gives None."""
+        if not objects:
+            return []
+        runs = Runs([len(points) for points in objects])
+        # Centred before narrowing, as map coordinates do not fit float32.
+        planes = runs.join([points.T for points in objects], np.float64)
+        xyz = to_z_up(planes[:3].T, up).T
+        xyz -= runs.spread(runs.reduce(np.add, xyz) / runs.counts)
+        radii = np.sqrt(runs.reduce(np.maximum, np.einsum("an,an->n", xyz, xyz)))
+        vectors = [xyz]
+        columns = [3 + self.field_names.index(n) for n in NORMALS if n in self.field_names]
+        if self.fields:
+            np.nan_to_num(planes[3:], copy=False, posinf=0, neginf=0)
+            vectors += [to_z_up(planes[columns].T, up).T] if len(columns) == 3 else []
+        if self.normalize == "upright":
+            _turn_upright(runs, vectors)
+            xyz[2] -= runs.spread(runs.reduce(np.minimum, xyz[2]))
+        elif self.normalize == "unit_sphere":
+            xyz /= runs.spread(np.maximum(radii, _LEAST_RADIUS_M))
+        inputs = np.empty(planes.shape[::-1], np.float32)
+        inputs[:, 3:] = planes[3:].T
+        for vector, place in zip(vectors, (slice(3), columns), strict=False):
+            inputs[:, place] = from_z_up(vector.T, self.up)
+        shaped = (radii > _LEAST_RADIUS_M).tolist()
+        return [inputs[run] if ok else None for run, ok in zip(runs.slices, shaped, strict=True)]
 
     def _checked(self, points: Array) -> Array:
         points = np.asarray(points)
@@ -102,20 +124,28 @@ class Preprocessing(Settings):
 
 def thin(count: int, wanted: int) -> Array:
     """Pick rows evenly. A fixed stride would pick the same few beams of an interleaved scan."""
-    edges = np.arange(wanted + 1) * count // wanted
-    return edges[:-1] + (np.arange(wanted) * _GOLDEN % 1 * np.diff(edges)).astype(np.intp)
+    if count <= wanted:
+        return np.arange(count)
+    edges = np.arange(0, (wanted + 1) * count, count) // wanted
+    return edges[:-1] + (_jitter(wanted) * (edges[1:] - edges[:-1])).astype(np.intp)
 
 
-def _upright_turn(xyz: Array) -> Array:
-    """Give the matrix that turns centred points (3, N) to their principal axes, seen from above.
+@lru_cache(maxsize=8)
+def _jitter(count: int) -> Array:
+    return np.arange(count) * _GOLDEN % 1
+
+
+def _turn_upright(runs: Runs, vectors: Sequence[Array]) -> None:
+    """Turn centred points (3, N), and any normals, to the points' principal axes seen from above.
 
     Each axis points to the longer tail, so every yaw and mirror image gives the same input.
     """
-    (xx, xy), (_, yy) = (xyz[:2] @ xyz[:2].T).tolist()
-    angle = math.atan2(2 * xy, xx - yy) / 2
-    cos, sin = math.cos(angle), math.sin(angle)
-    turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-    for axis, along in enumerate(turn[:2] @ xyz):
-        if (along * along) @ along < 0:
-            turn[axis] *= -1
-    return turn
+    x, y, _ = vectors[0]
+    angles = np.arctan2(*runs.reduce(np.add, np.array([2 * x * y, x * x - y * y]))) / 2
+    cos, sin = runs.spread(np.array([np.cos(angles), np.sin(angles)]))
+    for x, y, _ in vectors:
+        x[:], y[:] = x * cos + y * sin, y * cos - x * sin
+    level = vectors[0][:2]
+    signs = runs.spread(np.where(runs.reduce(np.add, level * level * level) < 0, -1.0, 1.0))
+    for vector in vectors:
+        vector[:2] *= signs

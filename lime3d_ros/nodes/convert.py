@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ..arrays import Array
 from ..clouds.cloud import Cloud
 from ..clouds.pointcloud2 import Packed
-from ..pipeline.captions import SPACE_WIDTH, Caption
+from ..pipeline.captions import MAX_CAPTIONS, SPACE_WIDTH, Caption
 
 
 def stamp_ns(header: Header) -> int:
@@ -51,13 +51,12 @@ class MarkerPool:
 
     def __init__(self) -> None:
         self._clear = Marker(action=Marker.DELETEALL)
-        self._markers: list[Marker] = []
+        self._markers = [Marker(id=n, type=Marker.TEXT_VIEW_FACING) for n in range(MAX_CAPTIONS)]
+        for marker in self._markers:
+            marker.color.a = 1.0
 
     def message(self, header: Header, captions: list[Caption]) -> MarkerArray:
         """Give markers that replace all earlier ones. They are valid until the next call."""
-        for number in range(len(self._markers), len(captions)):
-            self._markers.append(Marker(id=number, type=Marker.TEXT_VIEW_FACING))
-            self._markers[-1].color.a = 1.0
         self._clear.header = header
         for marker, caption in zip(self._markers, captions, strict=False):
             marker.header, marker.ns, marker.text = header, caption.namespace, caption.text

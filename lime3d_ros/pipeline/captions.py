@@ -17,7 +17,7 @@ from .labelling import LabelledFrame
 from .overlay import AGAINST, FOR, NEUTRAL, NOT_EXPLAINED
 from .planner import Outcome
 
-MAX_CAPTIONS = 150  # more cannot be read, and each costs the budget time
+MAX_CAPTIONS = 120  # more cannot be read, and each costs the budget time
 SPACE_WIDTH = 0.3  # of the text's height: a text marker's scale.x
 _TRUSTED, _DOUBTFUL, _QUIET = 0xFFFFFF, 0xFFC83C, 0xAAAAAA
 _KEY = (
@@ -50,7 +50,7 @@ def captions(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> list[Caption]
         key=lambda i: (frame.class_names[i] == UNKNOWN, outcomes[i].explanation is None),
     )
     result = _key(centres, frame.up)
-    for index in order[:MAX_CAPTIONS]:
+    for index in order[: MAX_CAPTIONS - len(result)]:
         name, outcome = frame.class_names[index], outcomes[index]
         title = f"{name} {frame.probabilities[index]:.2f}"
         verdict = outcome.verdict.replace("_", " ")

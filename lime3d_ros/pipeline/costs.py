@@ -20,7 +20,7 @@ _MEMORY_S = 0.1  # of work, over which the load is averaged
 class StepCosts:
     """Predicts a step's seconds as its best time so far, times the present slowdown.
 
-    A step never run is bounded by any other's best time, scaled by how much larger it is.
+    A step never run is estimated from any other's best time, scaled by how much larger it is.
     Load moves only the slowdown, so predictions recover as soon as the load passes.
     """
 
@@ -52,13 +52,16 @@ class StepCosts:
             kept = math.exp(-seconds / _MEMORY_S)
             self._spent_s = self._spent_s * kept + seconds
             self._expected_s = self._expected_s * kept + min(best_s, seconds)
-        self._measured[key] = True
+        else:
+            # A first run may build masks, so it raises the estimate only so far.
+            self._measured[key], self._best_s[key] = True, min(seconds, 2 * best_s)
         if seconds < 0.9 * best_s:
+            self._best_s[key] = seconds
             stage, points, clusters, samples = key
             larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
             bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
             stages = self._best_s[: stage + 1]
-            np.minimum(stages, bound * larger, out=stages)
+            np.minimum(stages, bound * larger, out=stages, where=~self._measured[: stage + 1])
 
     def relax(self) -> None:
         """Let the slowdown fade. With no step run, nothing else would show that load has passed."""
@@ -76,8 +79,8 @@ class FinishingCost:
         self._rates: deque[float] = deque([1e-7], maxlen=20)
 
     def predict_s(self, objects: int, points: int) -> float:
-        """Predict from the second slowest of the recent frames, which ignores one hiccup."""
-        return sorted(self._rates)[-2:][0] * _size(objects, points)
+        """Predict what three quarters of the recent frames stayed within, which ignores hiccups."""
+        return sorted(self._rates)[(len(self._rates) * 3 - 1) // 4] * _size(objects, points)
 
     def record(self, objects: int, points: int, seconds: float) -> None:
         """Learn from a frame."""

@@ -13,9 +13,10 @@ from ..methods.settings import ExplainSettings
 from ..methods.subject import Subject
 from ..model.model import Model
 from ..model.preprocessing import TooFewPointsError
-from .planner import BudgetSettings, Outcome, Spender
+from .planner import BudgetSettings, Outcome
 from .records import OWN_FIELDS, recorded_settings
 from .refinement import MOST_SAMPLES, Refinement, default_clusters, first_samples, more_samples
+from .spender import Spender
 
 
 def explain(
@@ -54,7 +55,7 @@ def explain(
     if budget_ms is None:
         return explain_subject(subject, settings)
     deadline = started + BudgetSettings(budget_ms).budget_ms / 1000
-    refinement = Refinement(lambda: subject, len(subject.prepared.rows), settings)
+    refinement = Refinement(len(subject.prepared.rows), settings, subject)
     spender = Spender()
     spender.run(refinement, refinement.steps()[-1])
     spender.refine([refinement], deadline)

@@ -16,7 +16,9 @@ from ..clouds.segmenter import SegmenterSettings, segment
 from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
 from ..errors import CloudError
 from ..model.model import UNKNOWN, Model
-from ..model.preprocessing import TooFewPointsError
+
+AT_ONCE = 16
+"""Objects prepared together: enough to share numpy's overhead, few enough to stay in cache."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,13 @@ def segments_of(
 def label_frame(model: Model, segments: Segments, up: str = "z_up") -> LabelledFrame:
     """Classify each object by itself. One with no shape is `unknown`, with probability 0."""
     names, probabilities = [UNKNOWN] * len(segments), np.zeros(len(segments), np.float32)
-    for index, points in enumerate(segments):
-        try:
-            label = model.classify(points, up)
-        except TooFewPointsError:
-            continue
-        names[index], probabilities[index] = label.class_name, label.probability
+    objects = list(segments)
+    for start in range(0, len(objects), AT_ONCE):
+        batch = model.preprocessing.prepare_all(objects[start : start + AT_ONCE], up)
+        for index, prepared in enumerate(batch, start):
+            if prepared:
+                label = model.decide(model.network.encode(prepared.inputs).logits)
+                names[index], probabilities[index] = label.class_name, label.probability
     return LabelledFrame(segments, names, probabilities, fit_boxes(segments, up), up)
 
 

@@ -13,7 +13,7 @@ from ..settings import Settings, setting, split_names
 from .labelling import LabelledFrame
 from .matching import match
 
-_PATIENCE_FRAMES = 2
+_PATIENCE_FRAMES = {False: 2, True: 20}  # by whether the object is unknown
 _CLICK_REACH_M = 1.0
 _FOLLOW_REACH_M = 3.0
 
@@ -52,7 +52,7 @@ def ranked(frame: LabelledFrame, settings: SelectionSettings) -> list[int]:
     if settings.priority == "class":
         rank = {name: place for place, name in enumerate(split_names(settings.priority_classes))}
         key = np.array([rank.get(name, len(rank)) for name in frame.class_names])
-    order = np.lexsort((distances, key, np.array([name == UNKNOWN for name in frame.class_names])))
+    order = np.lexsort((distances, key))
     return [int(index) for index in order[passing[order]]]
 
 
@@ -70,13 +70,18 @@ class Queue:
         self._click = point
 
     def order(self, frame: LabelledFrame, settings: SelectionSettings) -> list[int]:
-        """Give the clicked object, then by turns the highest priority and the longest left out."""
+        """Give the clicked object, then by turns the highest priority and the longest left out.
+
+        Unknown objects take turns at the time that the recognised ones leave.
+        """
         earlier = match(self._centres, frame.boxes.centres)
         self._waited = np.append(self._waited, 0)[earlier] + 1
         self.focus = self._find_focus(frame)
         self._centres = frame.boxes.centres
         by_priority, waited = ranked(frame, settings), self._waited.tolist()
-        starved = [index for index in by_priority if waited[index] > _PATIENCE_FRAMES]
+        unknown = [name == UNKNOWN for name in frame.class_names]
+        by_priority.sort(key=lambda i: (unknown[i], -waited[i] * unknown[i]))
+        starved = [i for i in by_priority if waited[i] > _PATIENCE_FRAMES[unknown[i]]]
         starved.sort(key=lambda index: -waited[index])
         # With time for only one object, the longest wait must get that turn now and then.
         overdue = [index for index in starved[:1] if waited[index] > 2 * len(by_priority)]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 from ..methods.designs import block_size
@@ -46,31 +44,29 @@ def more_samples(explanation: Explanation, samples: int) -> int:
 class Refinement:
     """An object's best explanation so far, and the steps that would improve it.
 
-    A finer explanation replaces a coarser one only once it is no noisier.
+    A finer explanation replaces a coarser one only once it is no noisier. `points` counts those
+    that the model sees, so steps can be planned before there is a `subject` to run them on.
     """
 
     def __init__(
         self,
-        make_subject: Callable[[], Subject],
         points: int,
         settings: ExplainSettings,
+        subject: Subject | None = None,
         importance: float = 1.0,
     ) -> None:
-        self.points, self.importance = points, importance
+        self.points, self.subject, self.importance = points, subject, importance
         self.best: Explanation | None = None
         self.last_step: Step | None = None
-        self._make_subject, self._settings = make_subject, settings
+        self._settings = settings
         self._method = METHODS[settings.method]
         self._finest = min(settings.clusters or default_clusters(points), max(points, 2))
         self._latest: Explanation | None = None
 
-    @cached_property
-    def _subject(self) -> Subject:
-        return self._make_subject()
-
     def run(self, step: Step) -> None:
         """Explain the object at one step."""
-        latest = self._latest = self._subject.explain(self._settings, *step)
+        assert self.subject is not None
+        latest = self._latest = self.subject.explain(self._settings, *step)
         self.last_step = step
         if latest.clusters < step.clusters:
             self._finest = step.clusters  # the distinct points ran out
@@ -83,6 +79,11 @@ class Refinement:
         if self.best is None or self.best.verdict == NOISY:
             return 1 + min(self.best.noise if self.best else 1, 1)
         return max(1 / self.best.clusters - 1 / (2 * self._finest), 0)
+
+    @property
+    def first_clusters(self) -> int:
+        """Give the clusters of the first step, given time for it."""
+        return min(8, self._finest)
 
     def steps(self) -> list[Step]:
         """List the possible next steps, dearest first; none once the object has converged."""
