@@ -16,6 +16,9 @@ from .settings import ExplainSettings
 from .subject import Subject
 
 _LARGEST_CACHED = 2**20  # mask entries
+# Masks are scored in the pieces by which an explanation grows: BLAS rounds by a piece's size, and
+# an explanation must not depend on the steps that led to it.
+_PIECE_BLOCKS, _LEAST_PIECE = 4, 256
 
 
 def kernel_shap(
@@ -52,8 +55,12 @@ class Coalitions(Design):
     """
 
     def pieces(self, first_block: int = 0) -> list[Masks]:
-        """Give the blocks from `first_block` on."""
-        return [_block(self.clusters, self.seed, n) for n in range(first_block, self.blocks)]
+        """Give the blocks from `first_block` on, several to a piece."""
+        step = max(_PIECE_BLOCKS, _LEAST_PIECE // block_size(self.clusters))
+        return [
+            _piece(self.clusters, self.seed, range(start, min(start + step, self.blocks)))
+            for start in range(first_block, self.blocks, step)
+        ]
 
 
 def _mass(clusters: int, sizes: Array) -> Array:
@@ -61,8 +68,12 @@ def _mass(clusters: int, sizes: Array) -> Array:
     return (clusters - 1) / (sizes * (clusters - sizes))
 
 
-@lru_cache(maxsize=1024)
-def _block(clusters: int, seed: int, number: int) -> Masks:
+@lru_cache(maxsize=256)
+def _piece(clusters: int, seed: int, blocks: range) -> Masks:
+    return Masks(np.concatenate([_block(clusters, seed, number) for number in blocks]))
+
+
+def _block(clusters: int, seed: int, number: int) -> Array:
     stream, pairs = np.random.RandomState([seed, clusters, number]), block_size(clusters) // 2
     sizes = np.arange(2, clusters - 1)
     mass = _mass(clusters, sizes)
@@ -70,7 +81,7 @@ def _block(clusters: int, seed: int, number: int) -> Masks:
     keep = stream.random_sample((pairs, clusters)).argsort(axis=1) < drawn
     if number == 0:
         keep[:clusters] = np.eye(clusters, dtype=bool)
-    return Masks(np.stack([keep, ~keep], axis=1).reshape(-1, clusters))
+    return np.stack([keep, ~keep], axis=1).reshape(-1, clusters)
 
 
 class _Regression:
