@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 
 from ..errors import SettingsError
-from ..model.checkpoint import import_checkpoint, read_class_names
+from ..model.checkpoint import import_checkpoint
+from ..model.class_list import read_class_names
 from ..model.file import save_model
 from ..model.preprocessing import Preprocessing
 from .flags import add_settings

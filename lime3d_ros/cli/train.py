@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +54,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.out.is_dir():
         raise SettingsError(f"--out {arguments.out} is a folder; name the model file")
+    # An unwritable place must show now, and not after the training.
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=arguments.out.parent).close()
     rng = np.random.default_rng(settings.seed)
     kept, held_out = _examples(arguments.data, data, preprocessing, rng)
     print(f"Training on {len(kept)} objects; {len(held_out)} are held out.", flush=True)
@@ -81,11 +85,6 @@ def _examples(
     if data.street and (preprocessing.fields or data.test_fold >= 0):
         raise SettingsError("--street goes with neither --fields nor --test-fold")
     examples = read_dataset(root, preprocessing.field_names)
-    for example in examples:
-        try:
-            preprocessing.prepare(example.points)
-        except CloudError as error:
-            raise CloudError(f"{example.class_name}/{example.name}: {error}") from error
     if len({example.class_name for example in examples}) < 2:
         raise CloudError(f"{root}: training needs two or more classes")
     if data.street:

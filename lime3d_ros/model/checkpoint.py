@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import pickle
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..clouds.text import read_lines
-from ..errors import CloudError, ModelError
+from ..errors import ModelError
 from ..extras import require
+from .class_list import read_class_names as read_class_names
 from .file import MAX_BYTES, pointnet_model
 from .model import Model
 from .pointnet import Layer, Weights
@@ -24,7 +23,6 @@ from .preprocessing import NORMALS, Preprocessing
 State = Mapping[str, "Array"]
 _WRAPPERS = ("model_state_dict", "state_dict", "model")
 _BATCH_NORM_EPSILON = 1e-5
-_MAX_CLASSES = 10_000
 
 
 def import_checkpoint(
@@ -47,23 +45,6 @@ def import_checkpoint(
         raise ModelError(f"{path}: {error}") from error
 
 
-def read_class_names(path: Path) -> list[str]:
-    """Read class names in output order: one per line, or all on one line between commas."""
-    try:
-        lines = [line.strip() for line in read_lines(path, _MAX_CLASSES)]
-    except CloudError as error:
-        raise ModelError(f"{path}: {error}") from error
-    lines = [line for line in lines if line.strip(",;[]") and not line.startswith("#")]
-    if len(lines) == 1:
-        lines = re.split(r"[,;\t]", lines[0].strip("[]"))
-    names = [name for line in lines if (name := line.strip(" ,;\t").strip("\"'"))]
-    numbered = [re.fullmatch(r"(\d+)\s*[\s:,;.]\s*[\"']?(\D.*)", name) for name in names]
-    by_number = {int(match[1]): match[2] for match in numbered if match}
-    if len(by_number) == len(names) and sorted(by_number)[-1:] in ([len(names) - 1], [len(names)]):
-        return [by_number[number] for number in sorted(by_number)]
-    return names
-
-
 def weights_from_state(state: State) -> Weights:
     """Recognise the layout of a state dict, and fold its batch norms into the layers."""
     try:
@@ -78,7 +59,7 @@ def weights_from_state(state: State) -> Weights:
         if "feature_model.conv1.weight" in state:  # learning3d
             point = _layers(state, "feature_model.conv", "feature_model.bn")
             return Weights(point, _layers(state, "linear", "bn"))
-    except (KeyError, ValueError) as error:
+    except (KeyError, ValueError, TypeError) as error:
         raise ModelError(f"an incomplete or altered PointNet checkpoint ({error})") from error
     kind = "PointNet++" if any(key.startswith("sa1.") for key in state) else "an unknown layout"
     raise ModelError(
@@ -128,26 +109,29 @@ def _tnet(state: State, prefix: str) -> Weights | None:
 
 def _load_state(path: Path) -> State:
     torch = require("torch", "Importing a checkpoint")
+    if not path.is_file():
+        raise ModelError("no such file")
     if path.stat().st_size > MAX_BYTES:
         raise ModelError(f"larger than the limit of {MAX_BYTES >> 20} MiB")
     try:
         with torch.serialization.safe_globals(_numpy_scalars()):
             content = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        found = re.search(r"GLOBAL (\S+)", str(error))
-        raise ModelError(
-            f"cannot be loaded safely: it holds {found[1] if found else 'more than weights'}; "
-            "save the network's state_dict() instead"
-        ) from error
     except Exception as error:  # torch raises many types for damaged files
-        raise ModelError(f"not a torch checkpoint ({str(error).splitlines()[:1]})") from error
+        if found := re.search(r"GLOBAL (\S+)", str(error)):
+            raise ModelError(
+                f"cannot be loaded safely: it holds a {found[1]}; "
+                "save the network's state_dict() instead"
+            ) from error
+        raise ModelError(
+            f"damaged, or not a state dict saved by torch.save ({type(error).__name__})"
+        ) from error
     if not isinstance(content, Mapping):
         raise ModelError(f"holds a {type(content).__name__}, not a state dict")
     content = next((content[k] for k in _WRAPPERS if isinstance(content.get(k), Mapping)), content)
     return {
         str(key).removeprefix("module."): value.detach().double().numpy()
         for key, value in content.items()
-        if torch.is_tensor(value)
+        if torch.is_tensor(value) and value.is_floating_point() and value.layout == torch.strided
     }
 
 

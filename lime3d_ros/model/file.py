@@ -141,6 +141,8 @@ def _weights(arrays: dict[str, Array], layout: dict[str, Any], prefix: str = "")
 
 def _check_shapes(weights: Weights, width: int) -> int:
     """Follow an input of `width` channels through the network, and give the output's width."""
+    if not weights.point or not weights.head:
+        raise ModelError("a PointNet needs layers both before and after its maximum")
     for tnet, seen, side in (
         (weights.input_tnet, width, 3),
         (weights.feature_tnet, len(weights.point[0].bias), len(weights.point[0].bias)),

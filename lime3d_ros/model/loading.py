@@ -39,7 +39,7 @@ def load_model(path: str | os.PathLike[str] | None = None, device: str = "cpu") 
     if isinstance(path, str) and path.startswith("python:"):
         model = _from_factory(path.removeprefix("python:"))
     elif isinstance(path, str) and path.startswith("exported:"):
-        model = _from_exported(Path(path.removeprefix("exported:")).expanduser())
+        return _from_exported(Path(path.removeprefix("exported:")).expanduser(), device)
     elif path and Path(path).suffix == ".pt2":
         raise ModelError(
             f"an exported program can run code; to allow that, name it exported:{path}"
@@ -69,8 +69,13 @@ def _from_factory(name: str) -> Model:
     return model
 
 
-def _from_exported(path: Path) -> Model:
+def _from_exported(path: Path, device: str) -> Model:
     torch = require("torch", "Running an exported program")
+    from torch.export.passes import move_to_device_pass
+
+    from .torch_adapter import torch_device
+
+    target = torch_device(device)
     description = path.with_suffix(".json")
     try:
         options = json.loads(description.read_text("utf-8-sig"))
@@ -80,7 +85,8 @@ def _from_exported(path: Path) -> Model:
         ) from error
     try:
         with path.open("rb") as file:
-            program = torch.export.load(file)
+            # Unlike Module.to, this also moves the tensors that the graph itself creates.
+            program = move_to_device_pass(torch.export.load(file), target)
         inputs = {node.name: node for node in program.graph.nodes}
         batch, *sides = inputs[program.graph_signature.user_inputs[0]].meta["val"].shape
         size = sides[1] if options.get("channels_first") else sides[0]
@@ -88,9 +94,8 @@ def _from_exported(path: Path) -> Model:
         fixed = {"points": size, "fixed_points": True} if isinstance(size, int) else {}
         if isinstance(batch, int) and batch != 1:
             raise ModelError(f"its batch size is fixed at {batch}; export it dynamic, or as 1")
-        return wrap_model(
-            program.module(), **{**options, **fixed}, batch=1 if isinstance(batch, int) else None
-        )
+        single = {"batch": 1} if isinstance(batch, int) else {}
+        return wrap_model(program.module(), **{**options, **fixed, **single, "device": device})
     except Exception as error:  # torch raises many types for damaged files
         raise ModelError(f"model exported:{path}: {error}") from error
 

@@ -17,7 +17,7 @@ def torch_device(name: str) -> torch.device:
     """Check that a device exists."""
     try:
         return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
+    except (RuntimeError, AssertionError, ImportError) as error:
         raise ModelError(
             f"device {name!r} is not available: {str(error).splitlines()[0]}"
         ) from error

@@ -49,12 +49,18 @@ def wrap_model(
     """
     if output not in ("logits", "probabilities"):
         raise ModelError(f"output must be logits or probabilities, not {output!r}")
-    preprocessing = Preprocessing(up, normalize, points, ",".join(fields))
+    if batch is not None and batch < 1:
+        raise ModelError(f"batch must be 1 or more, not {batch}")
+    listed = fields if isinstance(fields, str) else ",".join(fields)
+    preprocessing = Preprocessing(up, normalize, points, listed)
+    names = tuple(map(str, class_names))
     if hasattr(classifier, "predict_proba"):
+        own = tuple(map(str, getattr(classifier, "classes_", ())))
+        if own != names and set(own) == set(names):
+            raise ModelError(f"class_names must be in the classifier's order: {', '.join(own)}")
         classifier, output = classifier.predict_proba, "probabilities"
     if not callable(classifier):
         raise ModelError(f"a {type(classifier).__name__} is not callable and has no predict_proba")
-    names = tuple(map(str, class_names))
     module = None
     predict: Callable[[Array], Array]
     if "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module):
@@ -67,9 +73,9 @@ def wrap_model(
     else:
         predict = _numpy_predict(classifier, channels_first, output == "probabilities")
     network = BlackBox(predict, len(names), points if fixed_points else None, batch, module)
-    return Model(
-        names, preprocessing, network, _identify(network, names, preprocessing), min_probability
-    )
+    description = [names, asdict(preprocessing), output, fixed_points, min_probability]
+    model_id = _identify(description, module, _probe(network, preprocessing, output))
+    return Model(names, preprocessing, network, model_id, min_probability)
 
 
 def _numpy_predict(
@@ -82,13 +88,22 @@ def _numpy_predict(
     return predict
 
 
-def _identify(network: BlackBox, names: Sequence[str], preprocessing: Preprocessing) -> str:
-    """Hash a module's weights or, for other code, its answers on fixed clouds."""
-    digest = hashlib.sha256(json.dumps([names, asdict(preprocessing)]).encode())
+def _probe(network: BlackBox, preprocessing: Preprocessing, output: str) -> Array:
+    """Give the logits for a few fixed clouds, so that a mistake shows before the first object."""
     shape = (4, min(preprocessing.points, 128), 3 + len(preprocessing.field_names))
     probes = np.random.RandomState(0).uniform(-1, 1, shape) * np.c_[[0.2, 0.5, 1, 2]][..., None]
-    answers = network.logits(list(probes.astype(np.float32)))
-    state = network.module.state_dict() if network.module is not None else {}
+    logits = network.logits(list(probes.astype(np.float32)))
+    if output == "logits" and logits.min() >= 0 and np.allclose(logits.sum(axis=1), 1, atol=1e-4):
+        raise ModelError('the scores are probabilities; say output="probabilities"')
+    if output == "probabilities" and not np.allclose(np.exp(logits).sum(axis=1), 1, atol=0.02):
+        raise ModelError('the scores do not sum to 1; if they are logits, say output="logits"')
+    return logits
+
+
+def _identify(description: list[Any], module: nn.Module | None, answers: Array) -> str:
+    """Hash a module's weights or, for other code, its answers."""
+    digest = hashlib.sha256(json.dumps(description).encode())
+    state = module.state_dict() if module is not None else {}
     for tensor in state.values():
         digest.update(tensor.cpu().double().numpy().tobytes())
     if not state:

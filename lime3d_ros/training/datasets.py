@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..clouds.axes import to_z_up
-from ..clouds.files import cloud_files, read_cloud
+from ..clouds.files import cloud_files, load_cloud
 from ..errors import CloudError
+from ..model.preprocessing import Preprocessing
 
 _SYDNEY_RECORD = np.dtype(
     [("t", "<i8"), ("intensity", "u1"), ("id", "u1")]
@@ -58,10 +59,20 @@ def _read_folders(root: Path, fields: Sequence[str]) -> list[Example]:
         for inner in sorted(path for path in folder.iterdir() if path.is_dir()):
             files += [(path, inner.name) for path in cloud_files(inner)]
         examples += [
-            Example(read_cloud(path, fields), folder.name, f"{folder.name}/{group}", path.name)
+            Example(_read_object(path, fields), folder.name, f"{folder.name}/{group}", path.name)
             for path, group in files
         ]
     return examples
+
+
+def _read_object(path: Path, fields: Sequence[str]) -> Array:
+    cloud = load_cloud(path)
+    try:
+        points = cloud.with_fields(fields)
+        Preprocessing(fields=",".join(fields)).prepare(points)  # refuses an object with no shape
+    except CloudError as error:
+        raise CloudError(f"{path}: {error}") from error
+    return points
 
 
 def _read_sydney(root: Path, fields: Sequence[str]) -> list[Example]:
@@ -75,6 +86,8 @@ def _read_sydney(root: Path, fields: Sequence[str]) -> list[Example]:
     examples = []
     for path in sorted(root.glob("objects/*.bin")):
         records = np.fromfile(path, _SYDNEY_RECORD)
+        if len(records) < 2 or records.nbytes != path.stat().st_size:
+            raise CloudError(f"{path}: not an object of {_SYDNEY_RECORD.itemsize}-byte records")
         xyz = to_z_up(np.column_stack([records[axis] for axis in "xyz"]), "z_down")
         points = np.column_stack([xyz, *(records[name] for name in fields)]).astype(np.float32)
         group = path.stem.rpartition(".")[0]  # class.instance.scan

@@ -22,7 +22,7 @@ from .scoring import best_temperature
 from .settings import TrainingSettings
 
 _STREET_MIN_PROBABILITY = 0.35
-_SHARE_OF_STEPS = {street.SIMULATED: 0.58, street.UNLABELLED: 0.2, "labelled": 0.22}
+_SHARE_OF_STEPS = {street.SIMULATED: 0.62, street.UNLABELLED: 0.2, "labelled": 0.18}
 _CALIBRATION_VIEWS = 20
 
 

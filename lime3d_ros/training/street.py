@@ -15,6 +15,8 @@ from ..clouds.axes import to_z_up
 from ..clouds.files import read_cloud
 from ..clouds.segmenter import SegmenterSettings, segment
 from ..clouds.simulator.samples import SHAPES, sample_box
+from ..clouds.simulator.scenery import jumble
+from ..model.model import UNKNOWN
 from .datasets import Example, split
 
 CLASS_NAMES = tuple(SHAPES)
@@ -33,16 +35,16 @@ SIMULATED, UNLABELLED = "simulated", "unlabelled"
 # How well each answer fits a segment that nobody labelled. Most are clutter or scenery, but
 # many are cars and people, so those answers must not cost much.
 UNLABELLED_FIT = {
-    "car": 0.3,
-    "large_vehicle": 0.2,
-    "pedestrian": 0.3,
+    "car": 0.25,
+    "large_vehicle": 0.1,
+    "pedestrian": 0.25,
     "cyclist": 0.1,
     "pole": 0.6,
     "vegetation": 0.6,
     "structure": 0.6,
     "unknown": 1.0,
 }
-_SIMULATED_SHARES = (0.3, 0.15, 0.16, 0.14, 0.05, 0.07, 0.05, 0.08)
+_SIMULATED_SHARES = (0.27, 0.13, 0.13, 0.11, 0.05, 0.08, 0.05, 0.18)
 _SAME_POINT_M = 0.12
 
 
@@ -94,5 +96,6 @@ def simulated_examples(count: int, rng: np.random.Generator) -> list[Example]:
 
 def _simulated(class_name: str, rng: np.random.Generator) -> Array:
     """Keep the ground equally often in every class, so that it is no evidence for any."""
-    points, ground = sample_box(class_name, rng)
+    shape = jumble if class_name == UNKNOWN and rng.random() < 0.65 else SHAPES[class_name]
+    points, ground = sample_box(shape, rng)
     return np.vstack([points, ground]) if rng.random() < 0.55 else points

@@ -14,7 +14,8 @@ from .scenery import clutter, pole, structure, vegetation
 from .solids import Solid, box
 from .vehicles import car, large_vehicle
 
-SHAPES: dict[str, Callable[[Generator], list[Solid]]] = {
+Shape = Callable[[Generator], list[Solid]]
+SHAPES: dict[str, Shape] = {
     "car": car,
     "large_vehicle": large_vehicle,
     "pedestrian": pedestrian,
@@ -42,13 +43,13 @@ _MOST_RAYS = 2500
 
 def sample_object(class_name: str, rng: Generator, min_points: int = 25) -> Array:
     """Scan a random object of a class with a random sensor, in that sensor's frame (N, 3)."""
-    return sample_box(class_name, rng, min_points)[0]
+    return sample_box(SHAPES[class_name], rng, min_points)[0]
 
 
-def sample_box(class_name: str, rng: Generator, min_points: int = 25) -> tuple[Array, Array]:
+def sample_box(shape: Shape, rng: Generator, min_points: int = 25) -> tuple[Array, Array]:
     """Give a random object's points (N, 3), and the ground's (M, 3) inside a box around it."""
     while True:
-        body = Body(SHAPES[class_name](rng))
+        body = Body(shape(rng))
         for _ in range(3):
             points, ground = _scan(body, rng)
             if len(points) >= min_points:

@@ -87,3 +87,29 @@ def clutter(rng: Generator) -> list[Solid]:
         return [*legs, box((-x, x), (0, 0.45), (0.4, 0.46)), box((-x, x), (0.42, 0.48), (0.5, 0.9))]
     corners = u([-1.2, -0.7, 0.3], [0.8, 0.3, 1.3], (rng.integers(2, 6), 3))
     return [box((a, a + u(0.2, 1)), (b, b + u(0.2, 1)), (0, top)) for a, b, top in corners]
+
+
+def jumble(rng: Generator) -> list[Solid]:
+    """Make a verge, a shelter, something small, or things that touch and so form one segment."""
+    u = rng.uniform
+    kind = rng.choice(["verge", "shelter", "small", "touching"], p=[0.25, 0.1, 0.25, 0.4])
+    x, y, height = u(0.8, 2.4) ** 2, u(0.1, 1.5), u(0.3, 1.2)
+    if kind == "small":
+        blobs = rng.normal([0, 0, height / 2], [0.15, 0.15, height / 3], (rng.integers(1, 6), 3))
+        weeds = [ellipsoid(at, u(0.05, 0.3, 3)).porous(u(0.2, 1), 0.3) for at in blobs]
+        return [rod((0, 0, 0), (0, 0, height), u(0.02, 0.15)), *weeds]
+    if kind == "shelter":
+        top = u(2, 4)
+        legs = [
+            rod((at, side, 0), (at, side, top), 0.07) for at in (-x / 2, x / 2) for side in (-y, y)
+        ]
+        return [*legs, box((-x * 0.7, x * 0.7), (-y, y), (top - u(0.3, 1.2) ** 2, top))]
+    solids: list[Solid] = []
+    if kind == "verge":
+        bank = box((-x, x), (-y, y), (0, height)).cut((0, -y, 0.2), (0, -u(0.2, 2), 1))
+        solids.append(bank.porous(u(0.6, 1.5), u(0, 0.5)))
+    for _ in range(rng.integers(1, 3) + (kind == "touching")):
+        offset = u([-x, -y, 0], [x, y, 0]) * (1 if kind == "verge" else 0.5)
+        shape = (pole, vegetation, clutter)[rng.integers(3)]
+        solids += [solid.moved(offset) for solid in shape(rng)]
+    return solids

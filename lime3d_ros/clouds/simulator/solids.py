@@ -33,6 +33,12 @@ class Solid:
         more = [plane, plane * [1, -1, 1, 1]] if mirror_y else [plane]
         return replace(self, planes=np.vstack([self.planes, *more]))
 
+    def moved(self, offset: Array) -> Solid:
+        """Shift by (3,)."""
+        planes = np.column_stack([self.planes[:, :3], self.planes @ np.append(offset, 1)])
+        centre = None if self.centre is None else self.centre + offset
+        return replace(self, bounds=self.bounds + offset, planes=planes, centre=centre)
+
     def porous(self, opacity: float, depth_m: float = 0.0) -> Solid:
         """Let rays through."""
         return replace(self, opacity=opacity, depth_m=depth_m)
