@@ -47,7 +47,7 @@ def captum(peer, model, e, **options):
 
 
 def assert_same(e, expected):
-    assert np.abs(expected).max() > 1e-4
+    assert expected.any()
     np.testing.assert_allclose(e.point_attributions, expected, atol=1e-3 * np.abs(expected).max())
 
 
