@@ -33,9 +33,7 @@ def height_above_ground(x: Array, y: Array, z: Array, max_slope: float) -> Array
     cells, such as those under a car, take the height of the nearest ground. Voting keeps
     reflections, which appear below the road, from dragging the ground down around them.
     """
-    row, column = _cells(x), _cells(y)
-    shape = (int(row.max()) + _REACH + 1, int(column.max()) + _REACH + 1)
-    cell = (row * shape[1] + column).astype(np.intp)
+    cell, shape = _cells(x, y)
     lowest = np.full(shape[0] * shape[1], np.inf, np.float32)
     highest = -lowest
     np.minimum.at(lowest, cell, z)
@@ -71,7 +69,13 @@ def _carry_ground(lowest: Array, ground: Array, cells: Array, shape: tuple[int, 
     return lowest[nearest[0] * shape[1] + nearest[1]] + incline @ way
 
 
-def _cells(coordinate: Array) -> Array:
-    """Number cells so that a margin of `_REACH` stays empty."""
-    cells = np.floor(coordinate * (1 / _CELL_M)).astype(np.int32)
-    return cells - (cells.min() - _REACH)
+def _cells(x: Array, y: Array) -> tuple[Array, tuple[int, int]]:
+    """Give each point's cell, in a grid with an empty margin of `_REACH`, and the grid's shape."""
+    row, column = x * (1 / _CELL_M), y * (1 / _CELL_M)
+    for axis in row, column:  # in place: fresh arrays of this size cost more than the arithmetic
+        np.floor(axis, out=axis)
+        axis -= axis.min() - _REACH
+    shape = (int(row.max()) + _REACH + 1, int(column.max()) + _REACH + 1)
+    row *= shape[1]
+    row += column
+    return row.astype(np.intp), shape

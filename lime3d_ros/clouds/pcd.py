@@ -73,9 +73,9 @@ def _read_with_open3d(path: Path) -> Cloud:
     with contextlib.redirect_stdout(io.StringIO()) as warnings:
         try:
             point = open3d.t.io.read_point_cloud(str(path), format="pcd").point
+            attributes = {name: tensor.numpy() for name, tensor in point.items()}
         except (RuntimeError, MemoryError, ValueError, IndexError) as error:
             raise CloudError(f"Open3D cannot read the file ({error})") from error
-    attributes = {name: tensor.numpy() for name, tensor in point.items()}
     if "positions" not in attributes or "failed" in warnings.getvalue():
         raise CloudError("Open3D cannot read the file: it is damaged, or has no x, y and z")
     columns = dict(zip("xyz", attributes.pop("positions").T, strict=True))

@@ -106,6 +106,7 @@ UNUSABLE = {
     "short-compressed.pcd": (pcd("binary_compressed")[:-3], "cut short"),
     "miscounted.pcd": (pcd("binary_compressed", count=900), "unpacks to 80 bytes"),
     "garbled.pcd": (pcd("binary_compressed")[:-50] + b"\xff" * 50, "it is damaged"),
+    "latin.pcd": (pcd("binary_compressed").replace(b"label", b"h\xf6he"), "Open3D cannot read"),
     "storage.pcd": (pcd().replace(b"binary", b"zipped"), "DATA is 'zipped'"),
     "types.pcd": (pcd().replace(b"F F F U", b"F F F"), "differ in length"),
     "sizeless.pcd": (pcd().replace(b"SIZE", b"#"), "'SIZE' is missing"),
@@ -178,15 +179,16 @@ def damage(content, rng):
 def test_damaged_files_give_valid_points_or_cloud_error(save, name):
     rng = np.random.default_rng(0)
     refused = 0
-    for _ in range(ROUNDS := 200):
+    for _ in range(200):
+        path = save(name, damage(SAMPLES[name], rng))
         try:
-            points = read_cloud(save(name, damage(SAMPLES[name], rng)))
+            points = read_cloud(path)
         except CloudError:
             refused += 1
-        else:
-            assert points.shape[1:] == (3,)
-            assert np.isfinite(points).all()
-    assert 0 < refused < ROUNDS
+            continue
+        assert points.shape[1:] == (3,)
+        assert np.isfinite(points).all()
+    assert 0 < refused < 200
 
 
 CAPPED = """
