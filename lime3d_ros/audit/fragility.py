@@ -12,7 +12,7 @@ from ..methods.scores import class_score
 from ..methods.subject import Subject
 from ..model.masks import Masks, Scorer
 
-_WORTH_PRUNING = 0.4  # a larger share does not prune down to a fragile one
+_MOST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -25,55 +25,74 @@ class Removal:
 
 
 class _Suffixes(Masks):
-    """The masks that remove the first 1, 2, ... C - 1 clusters of an order (C,)."""
+    """The masks that remove the first 1, 2, ... `most` clusters of an order (C,)."""
 
-    def __init__(self, order: Array) -> None:
-        super().__init__(order.argsort() >= np.arange(1, len(order))[:, None])
+    def __init__(self, order: Array, most: int) -> None:
+        super().__init__(order.argsort() >= np.arange(1, most + 1)[:, None])
         self._order = order
 
     def maximum(self, values: Array) -> Array:
-        # Exact: each mask keeps what the next one keeps, and one more cluster.
-        return np.maximum.accumulate(values[self._order[:0:-1]])[::-1]
+        # Exact: each mask keeps what the next one keeps, and one more cluster. Doubling strides
+        # are several times faster than np.maximum.accumulate.
+        ordered, stride = values[self._order[1:]], 1
+        maxima = ordered[: len(self)]
+        maxima[-1] = ordered[len(self) - 1 :].max(axis=0)
+        while stride < len(maxima):
+            maxima[:-stride] = np.maximum(maxima[:-stride], maxima[stride:])
+            stride *= 2
+        return maxima
+
+
+class _OneBack(Masks):
+    """The masks that keep the clusters `kept` and one of the `removed`."""
+
+    def __init__(self, kept: Array, removed: Array) -> None:
+        super().__init__(np.arange(len(kept) + len(removed)) == removed[:, None])
+        self.keep[:, kept] = True
+        self._kept, self._removed = kept, removed
+
+    def maximum(self, values: Array) -> Array:
+        return np.maximum(values[self._removed], values[self._kept].max(axis=0))
 
 
 def least_removal(subject: Subject, explanation: Explanation) -> Removal | None:
     """Search for few clusters that a recognised label depends on, guided by its explanation.
 
-    It removes the most supportive clusters, by weight and by weight per point, until the label
-    changes, and then puts back those that are not needed. The result was scored by the model, so
-    it is an upper bound of the least share. None: no removal that was tried changed the label.
+    It removes clusters by their weight per point until the label changes. Weights miss clusters
+    that stand in for each other, so it then sorts the removed ones by what each would restore,
+    and tries again. The model scored the result, so it is an upper bound of the least share.
+    None: no removal that was tried changed the label.
     """
     partition, scorer = subject.clustered(explanation.settings, explanation.clusters)
     sizes = np.bincount(partition.cluster_of_point)
-    found = []
-    for merit in (explanation.weights / sizes, explanation.weights):
-        masks = _Suffixes(np.argsort(-merit, kind="stable"))
-        found += _changing(subject, scorer, masks)[:1]
-    if not found:
-        return None
-    keep, logits = max(found, key=lambda pair: sizes @ pair[0])
-    while (~keep).sum() > 1 and sizes @ ~keep <= _WORTH_PRUNING * sizes.sum():
-        one_back = keep | np.eye(len(keep), dtype=bool)[~keep]
-        if not (found := _changing(subject, scorer, _NearlySame(one_back))):
+    order, most = np.argsort(-explanation.weights / sizes, kind="stable"), len(sizes) - 1
+    label, best = subject.model.class_index(subject.label.class_name), None
+    for _ in range(_MOST_ROUNDS):
+        if not (change := _first_change(subject, scorer, _Suffixes(order, most), label)):
             break
-        keep, logits = max(found, key=lambda pair: sizes @ pair[0])
-    removed = ~keep[partition.cluster_of_point]
-    return Removal(removed, float(removed.mean()), subject.model.decide(logits).class_name)
+        count, logits = change
+        removed, most = order[:count], count - 1
+        best = removed.copy(), logits
+        if not most:
+            break
+        scores = np.vstack([logits, scorer(_OneBack(order[count:], removed))])
+        scores = class_score(scores, label, "log_odds")
+        order[:count] = removed[
+            np.argsort((scores[0] - scores[1:]) / sizes[removed], kind="stable")
+        ]
+    if best is None:
+        return None
+    marks = np.bincount(best[0], minlength=len(sizes)).astype(bool)[partition.cluster_of_point]
+    return Removal(marks, float(marks.mean()), subject.model.decide(best[1]).class_name)
 
 
-class _NearlySame(Masks):
-    """Masks that each keep one cluster beside those that they all keep."""
-
-    def maximum(self, values: Array) -> Array:
-        shared = self.keep.all(axis=0)
-        return np.maximum(values[(self.keep & ~shared).argmax(axis=1)], values[shared].max(axis=0))
-
-
-def _changing(subject: Subject, scorer: Scorer, masks: Masks) -> list[tuple[Array, Array]]:
-    """List the masks under which the label is another, each with its logits."""
-    model, logits = subject.model, scorer(masks)
-    label = model.class_index(subject.label.class_name)
+def _first_change(
+    subject: Subject, scorer: Scorer, masks: _Suffixes, label: int
+) -> tuple[int, Array] | None:
+    """Give the fewest clusters without which the label is another, and the logits then."""
+    logits, least = scorer(masks), subject.model.min_probability
     changed = logits.argmax(axis=1) != label
-    if model.min_probability:
-        changed |= class_score(logits, label, "probability") < model.min_probability
-    return list(zip(masks.keep[changed], logits[changed], strict=True))
+    if least:
+        changed |= class_score(logits, label, "probability") < least
+    first = int(changed.argmax())
+    return (first + 1, logits[first]) if changed[first] else None

@@ -11,7 +11,7 @@ from ..clouds.bags import Recording, Scan
 from ..clouds.bursts import continues_burst
 from ..clouds.cloud import Cloud
 from ..errors import CloudError
-from .settings import FrameSettings
+from .settings import RangeSettings
 from .truth.boxes import TrueBoxes
 
 _DISORDER_S = 5.0  # a bag's messages may be stored this far out of order
@@ -59,13 +59,13 @@ def first_cloud(recording: Recording) -> Cloud:
     for scan in recording:
         try:
             return scan.cloud().require_points()
-        except CloudError as error:
+        except CloudError as error:  # noqa: PERF203
             fault = fault or str(error)
     fault = fault or " ".join(recording.problems) or f"{recording.topic} has no messages"
     raise CloudError(f"{recording.path}: no cloud can be used: {fault}")
 
 
-def select_frames(recording: Recording, kind: str, settings: FrameSettings) -> Iterator[Frame]:
+def select_frames(recording: Recording, kind: str, settings: RangeSettings) -> Iterator[Frame]:
     """Give every n-th frame of the time range."""
     frames = _frames(recording, kind)
     if settings.end_s:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,7 @@ from .tracks import Track
 
 Card = dict[str, Any]
 _SOUND = "sound"
+_RIVAL = {"wrong": "true_class", "disagreement": "other_class", "label_change": "class_before"}
 _SOUND_SHELVES = 3  # shelves' worth of objects without findings, so that a short audit shows all
 
 
@@ -39,10 +41,19 @@ class Gallery:
                 shelf[key] = [rank, card | {"track": track}]
 
     def trim(self) -> None:
-        """Drop what no longer fits. Call it after each frame."""
+        """Drop what no longer fits. Call it after each frame.
+
+        Classes take turns, so that a common mistake leaves room for a rare one.
+        """
         for kind, shelf in self.shelves.items():
             size = self.size * (_SOUND_SHELVES if kind == _SOUND else 1)
-            for key in sorted(shelf, key=lambda key: -shelf[key][0])[size:]:
+            seen: Counter[tuple[str, ...]] = Counter()
+            turns = {}
+            for key in sorted(shelf, key=lambda key: -shelf[key][0]):
+                record = shelf[key][1]["record"]
+                classes = record["class_name"], record.get(_RIVAL.get(kind))
+                turns[key] = seen[classes] = seen[classes] + 1
+            for key in sorted(turns, key=turns.__getitem__)[size:]:
                 del shelf[key]
 
     def cards(self) -> list[Card]:

@@ -142,10 +142,9 @@ class Inspector:
             notes.measures["true_class"] = truth
         if truth and truth != label:
             if label != explanation.class_name and label in subject.model.class_names:
-                self._add(notes, "label_explanation", subject, label, "for {}, the label")
+                self._add(notes, "label_explanation", subject, label, "for {}")
+                notes.views[:] = [notes.views[1] | {"marks": notes.views[0]["marks"]}]
             self._add(notes, "truth_explanation", subject, truth, "for {}, the truth")
-            if truth == explanation.class_name:
-                del notes.views[-1]
         if rival:
             notes.measures["other_class"] = rival.label.class_name
             notes.measures["other_probability"] = rival.label.probability

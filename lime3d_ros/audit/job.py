@@ -14,7 +14,7 @@ from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings
 from .inspection import Inspector
 from .models import PortableModel
-from .settings import FindingSettings, FrameSettings, GateSettings, OutputSettings, WorkSettings
+from .settings import FindingSettings, GateSettings, OutputSettings, RangeSettings, WorkSettings
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Job:
     explain: ExplainSettings
     inputs: InputSettings
     segmenter: SegmenterSettings
-    frames: FrameSettings
+    frames: RangeSettings
     thresholds: FindingSettings
     output: OutputSettings
     gates: GateSettings

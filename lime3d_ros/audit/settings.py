@@ -11,7 +11,7 @@ _LONGEST_S = 10**9
 
 
 @dataclass(frozen=True)
-class FrameSettings(Settings):
+class RangeSettings(Settings):
     """Which frames of each recording are audited."""
 
     topic: str = setting("", "The PointCloud2 topic. Empty: the bag's only one.")

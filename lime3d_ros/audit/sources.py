@@ -15,7 +15,7 @@ from ..pipeline.findings import cloud_findings
 from .frames import Frame, first_cloud, select_frames
 from .inspection import Inspector
 from .job import Job
-from .settings import FrameSettings
+from .settings import RangeSettings
 from .truth.labels import GroundTruth
 
 
@@ -40,13 +40,13 @@ class Source:
         """Say what could not be read so far."""
         return self.recording.problems if self.recording else [self.fault]
 
-    def frames(self, index: int, settings: FrameSettings) -> Iterator[Frame]:
+    def frames(self, index: int, settings: RangeSettings) -> Iterator[Frame]:
         """Give the chosen frames, as those of recording `index`."""
         for frame in select_frames(self.recording, self.kind, settings) if self.recording else ():
             truth = self.truth and self.truth.at(frame.number, frame.stamp_ns, frame.file)
             yield replace(frame, recording=index, truth=truth)
 
-    def expected_frames(self, settings: FrameSettings) -> int | None:
+    def expected_frames(self, settings: RangeSettings) -> int | None:
         """Count the frames in advance, where an index tells."""
         if not self.recording:
             return 0

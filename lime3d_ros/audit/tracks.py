@@ -18,6 +18,7 @@ MAX_GAP_S = 0.55
 _REACH_M, _MOST_SENSOR_TRAVEL_M = 1.5, 4.0
 # A segment that grows more than this has merged with another, or come out of hiding.
 _MOST_GROWTH, _SIZE_SLACK_M = 1.5, 0.3
+_CROWD, _LEAST_MATCHED = 10, 0.2
 _RUNS_KEPT = 8
 
 Track = dict[str, Any]
@@ -80,7 +81,11 @@ def _pair(before: Sequence[Record], now: Sequence[Record]) -> list[int]:
     sizes = np.array([_column(before, "size")[earlier], _column(now, "size")])
     alike = counts.max(axis=0) <= _MOST_GROWTH * counts.min(axis=0)
     alike &= (sizes.max(axis=0) <= _MOST_GROWTH * sizes.min(axis=0) + _SIZE_SLACK_M).all(axis=1)
-    return np.where(alike, earlier, -1).tolist()
+    earlier = np.where(alike, earlier, -1)
+    # In a crowd of which few match, those match by chance: the frames are not a sequence.
+    crowd = min(len(before), len(now))
+    cut = crowd >= _CROWD and (earlier >= 0).sum() < _LEAST_MATCHED * crowd
+    return [-1] * len(now) if cut else earlier.tolist()
 
 
 def _column(records: Sequence[Record], name: str) -> Array:

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -110,10 +111,9 @@ def _on_cluster(task: bytes, items: Iterable[T], address: str) -> Iterator[tuple
 def _result(distributed: Any, client: Any, future: Any) -> Any:
     staffed = time.monotonic()
     while time.monotonic() - staffed < _WORKER_WAIT_S:
-        try:
+        with suppress(distributed.TimeoutError):
             return future.result(_POLL_S)
-        except distributed.TimeoutError:
-            staffed = time.monotonic() if client.nthreads() else staffed
+        staffed = time.monotonic() if client.nthreads() else staffed
     raise WorkerError(f"the cluster has had no worker for {_WORKER_WAIT_S} s")
 
 

@@ -17,9 +17,9 @@ from ..audit.overlay_bag import overlay_frame_id
 from ..audit.run import run_audit
 from ..audit.settings import (
     FindingSettings,
-    FrameSettings,
     GateSettings,
     OutputSettings,
+    RangeSettings,
     WorkSettings,
 )
 from ..audit.sources import open_sources
@@ -38,7 +38,7 @@ from .main import printable
 FAILED, INCOMPLETE = 1, 3
 _GROUPS: dict[str, tuple[Any, str]] = {
     "model": (ModelSettings, "model"),
-    "frames": (FrameSettings, "frames"),
+    "frames": (RangeSettings, "frames"),
     "work": (WorkSettings, "work"),
     "output": (OutputSettings, "output"),
     "thresholds": (FindingSettings, "findings"),
@@ -141,7 +141,7 @@ def _audit_lines(summary: Mapping[str, Any], out: Path) -> Iterator[str]:
 
 
 def _verify(job: Job, out: Path | None, overwrite: bool) -> dict[str, Any]:
-    chosen = (job.frames, job.gates) != (FrameSettings(), GateSettings())
+    chosen = (job.frames, job.gates) != (RangeSettings(), GateSettings())
     if chosen or job.truth or job.compare is not None:
         raise SettingsError("--verify checks a whole bag: no frames, gates, --truth or --compare")
     file = out and out / "verification.json"
@@ -158,9 +158,8 @@ def _verify(job: Job, out: Path | None, overwrite: bool) -> dict[str, Any]:
 def _verification_lines(result: Mapping[str, Any]) -> Iterator[str]:
     for each in result["differences"][:_MOST_PRINTED]:
         yield "{path}, frame {frame_number}, segment {segment_id}: {difference}".format_map(each)
-    yield "Computed {explanations} explanations of {frames} frames again: {different} differ.".format_map(
-        result
-    )
+    total = "Computed {explanations} explanations of {frames} frames again: {different} differ."
+    yield total.format_map(result)
     if unpaired := result["unpaired_frames"]:
         yield f"Frames not checked, as their classified message was not recorded: {unpaired}."
 

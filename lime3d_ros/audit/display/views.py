@@ -32,7 +32,7 @@ def object_view(
         "title": title,
         "verdict": explanation.verdict,
         "strongest": float(np.abs(explanation.weights).max()),
-        "effort": f"{explanation.method}, {explanation.clusters} clusters, {explanation.samples} samples",
+        "effort": [explanation.method, explanation.clusters, explanation.samples],
         "marks": {kind: _text(marked[rows]) for kind, marked in (marks or {}).items()},
     }
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from ...extras import require
 from ...pipeline.overlay import channels
 from .scene import BACKGROUND, SCAN_GREY, Scene
 
+_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
 _SIZE = (1280, 800)
 _DISTANCE = 2.4  # of the camera, in the viewpoint's radii
 
@@ -19,9 +22,12 @@ def show(scene: Scene, title: str) -> None:
     """Open a window, and return when the user closes it."""
     open3d = require("open3d", "Viewing a cloud")
     window = open3d.visualization.Visualizer()
-    if not window.create_window(title, *_SIZE):
+    # Without a display Open3D draws off screen, and waits for ever for that to be closed.
+    headless = sys.platform == "linux" and not any(map(os.environ.get, _DISPLAYS))
+    if headless or not window.create_window(title, *_SIZE):
         raise Lime3dError(
-            "Open3D cannot open a window here. Without a display, use: lime3d explain --out FILE.html"
+            "Open3D cannot open a window here. "
+            "Without a display, use: lime3d explain --out FILE.html"
         )
     try:
         # Around the origin, as OpenGL's float32 cannot hold map coordinates.

@@ -18,11 +18,21 @@ function decoded(view) {
 
 const cameraOf = (view) => ({ azimuth: view.azimuth, elevation: view.elevation, zoom: 1 });
 
+// Gives the pixels per metre at which an object, as first seen, fills a canvas.
+function fitted(view, width, height) {
+  if (view.captions) return (Math.min(width, height) * 0.5) / view.radius_m;
+  const { xyz, colours } = decoded(view), project = projection(view, cameraOf(view), 0, 0, 1);
+  const dots = colours.map((_, i) => project(xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]));
+  const reach = (axis) => Math.max(...dots.map((dot) => Math.abs(dot[axis])), 0.4 * view.radius_m);
+  const captions = width > 100 ? 50 : 0;
+  return 0.44 * Math.min(width / reach(0), (height - captions) / reach(1));
+}
+
 // Gives a function from metres to [column, row, magnification]; that is 0 behind the camera.
-function projection(view, { azimuth, elevation, zoom }, width, height) {
+function projection(view, { azimuth, elevation, zoom }, width, height, perMetre) {
   const cos = Math.cos(azimuth), sin = Math.sin(azimuth);
   const level = Math.cos(elevation), rise = Math.sin(elevation);
-  const pixels = (zoom * Math.min(width, height) * 0.44) / view.radius_m;
+  const pixels = zoom * perMetre;
   return (x, y, z) => {
     const ahead = x * cos + y * sin;
     const depth = CAMERA_RADII - (ahead * level + z * rise) / view.radius_m;
@@ -66,7 +76,7 @@ function drawObject(context, view, project, size, mark) {
   }
 }
 
-function drawScene(context, view, project) {
+function drawScene(context, view, project, width) {
   const { xyz, colours } = decoded(view);
   colours.forEach((colour, i) => {
     const [x, y, scale] = project(xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]);
@@ -79,7 +89,8 @@ function drawScene(context, view, project) {
   for (const { text, at } of view.captions) {
     const [x, y, scale] = project(...at);
     const half = context.measureText(text).width / 2 + 6;
-    if (!scale || taken.some(([a, b, c]) => Math.abs(a - x) < c + half && Math.abs(b - y) < 20)) continue;
+    if (!scale || x < half || x > width - half || y < 18) continue;
+    if (taken.some(([a, b, c]) => Math.abs(a - x) < c + half && Math.abs(b - y) < 20)) continue;
     taken.push([x, y, half]);
     context.fillStyle = "#0e1117d8";
     context.fillRect(x - half, y - 18, 2 * half, 18);
@@ -93,9 +104,10 @@ function draw(canvas, view, camera, mark) {
   if (!width) return;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
-  const context = canvas.getContext("2d"), project = projection(view, camera, width, height);
+  const context = canvas.getContext("2d");
+  const project = projection(view, camera, width, height, fitted(view, width, height));
   context.scale(devicePixelRatio, devicePixelRatio);
-  if (view.captions) return drawScene(context, view, project);
+  if (view.captions) return drawScene(context, view, project, width);
   if (width > 100) drawGrid(context, view, project);
   drawObject(context, view, project, Math.min(width, height) * Math.sqrt(camera.zoom), mark);
 }

@@ -4,12 +4,12 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 
 // Each kind of finding: its name, and the objects that its share is taken of.
 const KINDS = new Map([
-  ["wrong", ["Wrong", "with ground truth"]],
-  ["disagreement", ["Models disagree", "compared"]],
-  ["label_change", ["Label changed", "seen the frame before"]],
-  ["fragile", ["Rests on a small part", "recognised"]],
-  ["ground", ["Evidence on ground", "recognised"]],
-  ["low_confidence", ["Low confidence", "recognised"]],
+  ["wrong", ["Wrong", "those with ground truth"]],
+  ["disagreement", ["Models disagree", "those compared"]],
+  ["label_change", ["Label changed", "those followed"]],
+  ["fragile", ["Fragile", "those recognised"]],
+  ["ground", ["Evidence on ground", "those recognised"]],
+  ["low_confidence", ["Low confidence", "those recognised"]],
 ]);
 
 // el("p.quiet", {title: "…"}, "text", child)

@@ -24,7 +24,7 @@ function tilesPanel(filter, changed) {
   const tiles = [...KINDS].filter(([kind]) => shares[kind] !== null).map(([kind, [name, among]]) => {
     const onclick = () => { filter.kind = filter.kind === kind ? "" : kind; changed(); };
     return el("button.panel.tile", { kind, value: kind, onclick }, el("span.name", name),
-      el("span", el("b", whole(findings[kind])), el("small", `${percent(shares[kind])} of those ${among}`)));
+      el("b", whole(findings[kind])), el("small", `${percent(shares[kind])} of ${among}`));
   });
   const update = () => tiles.forEach((tile) => { tile.ariaPressed = String(tile.value === filter.kind); });
   return { element: el("div.tiles", tiles), update };

@@ -31,6 +31,7 @@ function detail(card, kind) {
   const { record, findings, track, views } = card;
   const panes = panesOf(card), canvases = turnable(panes), top = headline(card, kind);
   const metres = (values) => values.map((value) => value.toFixed(1));
+  const [method, clusters, samples] = views[0].effort ?? [];
   const others = findings.filter(({ sentence }) => sentence !== top);
   return [
     el("h3", top),
@@ -50,7 +51,7 @@ function detail(card, kind) {
       ["Stamp", !record.file && record.stamp_ns && `${record.stamp_ns} ns`],
       ["Frame", record.frame],
       ["Segment", record.segment_id],
-      ["Explanation", views[0].effort],
+      ["Explanation", method && `${method}, ${clusters} clusters, ${samples} samples`],
       [`Latest labels of track ${track?.id}`, track?.frames > 1 && track.labels.map(([name, n]) => `${name} ×${n}`).join(" → ")],
     ]),
   ];

@@ -37,10 +37,11 @@ function timelinePanel(filter, changed) {
     reset.textContent = filter.frames ? `${moment(bins[first])} to ${moment(bins[end - 1])} ×` : "×";
   }
 
-  const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => Math.round(share * (bins.length - 1))));
+  const stride = Math.ceil(bins.length / 6), ticks = [...bins.keys()].filter((index) => index % stride === 0);
+  const gridTemplateColumns = ticks.map((index) => `minmax(0, ${Math.min(stride, bins.length - index)}fr)`).join(" ");
   const element = el("section.panel.timeline",
     el("div.bar", el("h2", "Timeline"), scale, reset),
     el("div.bins", buttons),
-    el("div.axis", [...ticks].map((index) => el("small", moment(bins[index])))));
+    el("div.axis", { style: { gridTemplateColumns } }, ticks.map((index) => el("small", moment(bins[index])))));
   return { element, update };
 }

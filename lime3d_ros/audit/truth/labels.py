@@ -43,7 +43,9 @@ class GroundTruth:
                 strange.add(name)
             elif index is not None:
                 keys.append(
-                    self._files.setdefault(key, len(self._files)) if isinstance(key, str) else key
+                    self._files.setdefault(_unpadded(key), len(self._files))
+                    if isinstance(key, str)
+                    else key
                 )
                 classes.append(index)
                 numbers.extend(values)
@@ -71,12 +73,17 @@ class GroundTruth:
         if self.key == "stamp_ns":
             low, high = stamp_ns - _STAMP_TOLERANCE_NS, stamp_ns + _STAMP_TOLERANCE_NS
         elif self.key == "file":
-            low = high = self._files.get(file.stem, -1) if file else -1
+            low = high = self._files.get(_unpadded(file.stem), -1) if file else -1
         else:
             low = high = number
         rows = self._order[slice(*np.searchsorted(self._keys, [low, high + 1]))]
         names = [self._class_names[self._classes[row]] for row in rows]
         return TrueBoxes(names, self._rows[rows]) if names else None
+
+
+def _unpadded(stem: str) -> str:
+    """Drop the leading zeros of a number, as a spreadsheet does."""
+    return stem.lstrip("0") if stem.isdigit() else stem
 
 
 def _plain(name: str) -> str:
