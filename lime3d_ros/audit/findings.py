@@ -40,7 +40,7 @@ def _conflicts(record: Record, before: Record | None) -> Iterator[tuple[str, flo
     name, sure = record["class_name"], record["probability"]
     label = f"{name} ({sure:.2f})"
 
-    def weight(other: str) -> float:
+    def weight(other: object) -> float:
         return 0.75 if UNKNOWN in (name, other) else 1
 
     if (truth := record.get("true_class", name)) != name:

@@ -43,7 +43,7 @@ class Source:
     def frames(self, index: int, settings: RangeSettings) -> Iterator[Frame]:
         """Give the chosen frames, as those of recording `index`."""
         for frame in select_frames(self.recording, self.kind, settings) if self.recording else ():
-            truth = self.truth and self.truth.at(frame.number, frame.stamp_ns, frame.file)
+            truth = self.truth.at(frame.number, frame.stamp_ns, frame.file) if self.truth else None
             yield replace(frame, recording=index, truth=truth)
 
     def expected_frames(self, settings: RangeSettings) -> int | None:

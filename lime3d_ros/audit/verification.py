@@ -144,7 +144,7 @@ def _difference(record: dict[str, Any], again: Explanation) -> str:
         if record[name] != value:
             return f"{name} was {record[name]}, and is now {value}"
     slack = max(TOLERANCE * float(np.abs(again.weights).max()), _LEAST_TOLERANCE)
-    close = {
+    close: dict[str, tuple[Any, float]] = {
         "probability": (again.label.probability, TOLERANCE),
         "weights": (again.weights, slack),
         "standard_errors": (again.standard_errors, slack),

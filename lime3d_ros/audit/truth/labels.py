@@ -64,8 +64,8 @@ class GroundTruth:
         self._keys = np.asarray(keys)[self._order]
         self._classes, self._rows = classes, np.asarray(numbers).reshape(-1, 8)
         digest = hashlib.sha256(ascii(list(self._files)).encode())
-        for values in (keys, classes, numbers):
-            digest.update(values)
+        for column in (keys, classes, numbers):
+            digest.update(column)
         self.digest = digest.hexdigest()
 
     def at(self, number: int, stamp_ns: int, file: Path | None) -> TrueBoxes | None:
