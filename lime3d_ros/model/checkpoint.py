@@ -23,6 +23,7 @@ from .preprocessing import NORMALS, Preprocessing
 State = Mapping[str, "Array"]
 _WRAPPERS = ("model_state_dict", "state_dict", "model")
 _BATCH_NORM_EPSILON = 1e-5
+_TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 20} MiB"
 
 
 def import_checkpoint(
@@ -71,7 +72,7 @@ def weights_from_state(state: State) -> Weights:
 def fold(weight: Array, bias: Array, state: State, norm: str) -> Layer:
     """Make a layer of a torch weight (out, in) and the batch norm `norm`, if the state has it."""
     weight, bias = weight.reshape(len(weight), -1).T.astype(np.float64), bias.astype(np.float64)
-    if f"{norm}.weight" in state:
+    if f"{norm}.weight" in state or f"{norm}.running_var" in state:
         scale = state[f"{norm}.weight"] / np.sqrt(
             state[f"{norm}.running_var"] + _BATCH_NORM_EPSILON
         )
@@ -112,7 +113,7 @@ def _load_state(path: Path) -> State:
     if not path.is_file():
         raise ModelError("no such file")
     if path.stat().st_size > MAX_BYTES:
-        raise ModelError(f"larger than the limit of {MAX_BYTES >> 20} MiB")
+        raise ModelError(_TOO_LARGE)
     try:
         with torch.serialization.safe_globals(_numpy_scalars()):
             content = torch.load(path, map_location="cpu", weights_only=True)
@@ -128,11 +129,17 @@ def _load_state(path: Path) -> State:
     if not isinstance(content, Mapping):
         raise ModelError(f"holds a {type(content).__name__}, not a state dict")
     content = next((content[k] for k in _WRAPPERS if isinstance(content.get(k), Mapping)), content)
-    return {
-        str(key).removeprefix("module."): value.detach().double().numpy()
-        for key, value in content.items()
-        if torch.is_tensor(value) and value.is_floating_point() and value.layout == torch.strided
-    }
+    tensors = {str(key): value for key, value in content.items() if torch.is_tensor(value)}
+    # A tensor that repeats one stored value can be far larger than its file.
+    if sum(tensor.numel() for tensor in tensors.values()) * 4 > MAX_BYTES:
+        raise ModelError(_TOO_LARGE)
+    try:
+        return {
+            key.removeprefix("module."): tensor.detach().double().numpy()
+            for key, tensor in tensors.items()
+        }
+    except (TypeError, RuntimeError) as error:
+        raise ModelError("its weights are not all plain, dense tensors") from error
 
 
 def _numpy_scalars() -> list[Any]:

@@ -86,12 +86,14 @@ def _read(path: Path) -> Model:
             raise ModelError(f"larger than the limit of {MAX_BYTES >> 20} MiB")
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
-    description = json.loads(arrays["description"].tobytes())
+    description = json.loads(arrays.pop("description").tobytes())
     if (description["format"], description["version"]) != (FORMAT, VERSION):
         raise ModelError(
             f"format {description['format']} version {description['version']}; "
             f"this release reads {FORMAT} up to version {VERSION}"
         )
+    if any(array.dtype != "<f4" for array in arrays.values()):
+        raise ModelError("damaged: its weights are not float32")
     model = pointnet_model(
         _weights(arrays, description["network"]),
         description["class_names"],

@@ -44,9 +44,8 @@ def resense(points: Array, rng: Generator, simulated: bool = False) -> Array:
         points = with_ground(points, floor - rng.uniform(0, 0.25), rng)
     if rng.random() < 0.35:
         points = _occlude(points, rng)
-    if rng.random() < 0.15:  # mixed returns, and bits of neighbours
-        strays = rng.uniform(points.min(axis=0), points.max(axis=0), (rng.integers(1, 5), 3))
-        points = np.vstack([points, strays])
+    if rng.random() < 0.2:
+        points = _with_strays(points, rng)
     return _bend(points, rng) if simulated or rng.random() < 0.5 else points
 
 
@@ -67,6 +66,14 @@ def with_ground(points: Array, level: float, rng: Generator) -> Array:
     ground[:, :2] *= (np.round(distance / spacing) * spacing / distance)[:, None]
     ground[:, 2] = level + rng.normal(0, 0.015, count)
     return np.vstack([points, ground])
+
+
+def _with_strays(points: Array, rng: Generator) -> Array:
+    """Add mixed returns, or a bit of a neighbour."""
+    reach = np.array([0.3, 0.3, 0])
+    places = rng.uniform(points.min(axis=0) - reach, points.max(axis=0) + reach, (3, 3))
+    strays = places[rng.integers(rng.integers(1, 4), size=rng.integers(1, 3 + len(points) // 25))]
+    return np.vstack([points, strays + rng.normal(0, 0.05, strays.shape)])
 
 
 def _occlude(points: Array, rng: Generator) -> Array:

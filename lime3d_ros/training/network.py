@@ -40,7 +40,7 @@ class TrainingPointNet(TorchPointNet):
                 nn.Dropout(_DROPOUT),
             )
         ]
-        self.last = nn.Linear(*widths[-2:])
+        self.last = nn.Linear(widths[-2], widths[-1])
         self.head = nn.Sequential(*hidden, self.last)
         if tnets:
             self.input_tnet = _tnet(point_widths, head_widths, 3)

@@ -35,7 +35,12 @@ def test_numbers_that_do_not_count_the_classes_are_names(tmp_path, names):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("car\nvélo".encode("utf-16"), "save it as UTF-8"), (b"a\n" * 20_000, "more than 10,000")],
+    [
+        ("car\nvélo".encode("utf-16"), "save it as UTF-8"),
+        (b"a\n" * 20_000, "more than 10,000"),
+        (b"a" * 1000, "at most 200"),
+        (b"My classes\n0,car\n1,bus\n", "'0,car' is not one class name"),
+    ],
 )
 def test_an_unreadable_class_list_names_the_cause(tmp_path, content, cause):
     (tmp_path / "classes.txt").write_bytes(content)

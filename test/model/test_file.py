@@ -63,6 +63,7 @@ def test_the_id_covers_weights_names_and_preprocessing():
         ({"arrays": {"head.0.bias": np.zeros(2, "f4")}}, "does not match its hash"),
         ({"arrays": {"head.0.weight": np.zeros((5, 2), "f4")}}, "is given 6 channels"),
         ({"arrays": {"head.0.bias": np.array([{}, {}])}}, "pickle"),
+        ({"arrays": {"head.0.bias": np.zeros(2, "c8")}}, "not float32"),
     ],
 )
 def test_an_altered_file_is_refused(saved, change, cause):

@@ -48,7 +48,7 @@ def cyclist(rng: Generator) -> list[Solid]:
     bar = np.array([axle - u(0.15, 0.3), 0, u(0.9, 1.15)])
     grips = [bar + np.array([-0.05, side * u(0.22, 0.34), 0]) for side in (-1, 1)]
     crank, tube, thick = np.array([-0.08, 0, 0.3]), u(0.025, 0.045), 0.07 if motor else 0.03
-    solids = [rod(*grips, tube), rod(bar, (axle, 0, radius), tube + thick / 2)]
+    solids = [rod(grips[0], grips[1], tube), rod(bar, (axle, 0, radius), tube + thick / 2)]
     spokes = u(0.4, 0.9) if motor else u(0.05, 0.4)
     for x in (-axle, axle):
         solids.append(rod((x, -thick, radius), (x, thick, radius), radius).porous(spokes))
@@ -70,7 +70,9 @@ def cyclist(rng: Generator) -> list[Solid]:
             (seat - [0, 0, 0.15], bar - [0, 0, 0.15]),
             (rear, seat),
         )
-        solids += [rod(*ends, tube) for ends in frame] + [ellipsoid(seat, (0.14, 0.08, 0.04))]
+        solids += [rod(start, end, tube) for start, end in frame] + [
+            ellipsoid(seat, (0.14, 0.08, 0.04))
+        ]
     if rng.random() < 0.3:
         solids.append(box((-axle - 0.25, -axle + 0.15), (-0.19, 0.19), (u(0.4, 0.8), u(0.85, 1.1))))
     if rng.random() < 0.8:

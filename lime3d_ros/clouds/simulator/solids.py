@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from ...arrays import Array
 
-Point = Sequence[float]
+Point: TypeAlias = "Sequence[float] | Array"
 
 
 @dataclass(frozen=True)
