@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,11 +17,11 @@ from ..errors import CloudError
 from ..methods.explanation import TOO_FEW_POINTS, Explanation
 from ..methods.settings import ExplainSettings
 from ..methods.subject import Subject
-from ..model.model import UNKNOWN
-from ..model.preprocessing import TooFewPointsError
+from ..model.model import UNKNOWN, Model
 from ..pipeline.explaining import explain_subject
 from ..pipeline.labelling import LabelledFrame, fit_boxes, segments_of
 from ..pipeline.planner import Outcome
+from ..pipeline.refinement import default_clusters
 from .display.scene import Scene
 from .display.views import View, object_view, scene_view, unexplained_view
 from .fragility import least_removal
@@ -30,6 +31,8 @@ from .overlay_bag import overlay_messages
 from .records import Record, describe, explanations_text
 from .remnants import ground_evidence
 from .settings import FindingSettings
+
+_BATCH = 64
 
 
 class Inspected(NamedTuple):
@@ -81,9 +84,10 @@ class Inspector:
             return Inspection(fault=str(error))
         truth = frame.truth.classes_of(segments, up) if frame.truth else [None] * len(segments)
         upright = None if scan is None else to_z_up(scan, up)
-        notes = [
-            self._inspect(*each, upright) for each in zip(segments, theirs, truth, strict=True)
-        ]
+        subjects = self._subjects(self.main.model, segments, clustered=True)
+        rivals = self._subjects(self.other.model, theirs) if self.other else [None] * len(segments)
+        each_object = zip(segments, subjects, rivals, truth, strict=True)
+        notes = [self._inspect(*each, upright) for each in each_object]
         outcomes = [note.outcome for note in notes]
         labels = [outcome.explanation and outcome.explanation.label for outcome in outcomes]
         labelled = LabelledFrame(
@@ -122,14 +126,32 @@ class Inspector:
                 found.append(segments_of(clouds[0], frame.kind, each, self.inputs, self.segmenter))
         return found[0], found[-1], clouds[0].points if frame.kind == "scan" else None
 
+    def _subjects(
+        self, model: Model, segments: Segments, clustered: bool = False
+    ) -> Iterator[Subject | None]:
+        """Give None for an object with no shape. Batches are faster, and bound the memory."""
+        objects, up = list(segments), self.inputs.up
+        for start in range(0, len(objects), _BATCH):
+            prepared = model.preprocessing.prepare_all(objects[start : start + _BATCH], up)
+            batch = [each and Subject(model, each, up) for each in prepared]
+            if clustered and (shaped := list(filter(None, batch))):
+                wanted = self._probing.clusters
+                counts = [wanted or default_clusters(len(each.prepared.rows)) for each in shaped]
+                Subject.cluster_all(shaped, self._probing, counts)
+                shaped.clear()
+            while batch:
+                yield batch.pop(0)  # so that its features are freed after use
+
     def _inspect(
-        self, points: Array, theirs: Array, truth: str | None, scan: Array | None
+        self,
+        points: Array,
+        subject: Subject | None,
+        rival: Subject | None,
+        truth: str | None,
+        scan: Array | None,
     ) -> _Notes:
         up = self.inputs.up
-        try:
-            subject = Subject(self.main.model, points, up)
-            rival = Subject(self.other.model, theirs, up) if self.other else None
-        except TooFewPointsError:
+        if subject is None:
             view = unexplained_view(points, TOO_FEW_POINTS, up)
             return _Notes(
                 Outcome(TOO_FEW_POINTS), {"true_class": truth} if truth else {}, {}, [view]

@@ -58,7 +58,8 @@ def _explanation(frame: LabelledFrame, index: int, outcome: Outcome) -> Record:
         record["weights"] = _rounded(explanation.weights, decimals)
         record["standard_errors"] = _rounded(explanation.standard_errors, decimals)
         record["centres"] = _rounded(explanation.partition.centres, 3)
-    return {name: jsonable(value) for name, value in record.items() if name not in _LABEL_FIELDS}
+    plain = ((name, value) for name, value in record.items() if name not in _LABEL_FIELDS)
+    return {name: value if name == "options" else jsonable(value) for name, value in plain}
 
 
 def _rounded(values: Array, decimals: int) -> Array:

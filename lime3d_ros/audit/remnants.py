@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..clouds.axes import to_z_up
 from ..methods.explanation import Explanation
 
 _SLAB_M = 0.15
-_BESIDE_M = 0.4
+_CELL_M, _CELLS = 0.2, 256  # a grid seen from above, which wraps around
+_BESIDE = np.array([(a, b) for a in range(-2, 3) for b in range(-2, 3) if a * a + b * b <= 5])
+_STEPS = _BESIDE @ [_CELLS, 1]
 _LEAST_HEIGHT_M = 0.5
 _GROUND_REACH_M, _GROUND_DEPTH_M = 1.0, 0.45
 
@@ -24,8 +25,10 @@ def ground_remnants(points: Array) -> Array:
     low = height < _SLAB_M
     if height.max() < _LEAST_HEIGHT_M:
         return np.zeros(len(points), bool)
-    above = cKDTree(points[height > 2 * _SLAB_M, :2], balanced_tree=False, compact_nodes=False)
-    low[low] = np.isinf(above.query(points[low, :2], distance_upper_bound=_BESIDE_M)[0])
+    x, y = np.floor((points[:, :2] - points[0, :2]).T * (1 / _CELL_M)).astype(np.intp)
+    cell, covered = x * _CELLS + y, np.zeros(_CELLS**2, bool)
+    covered.put(cell[height > 2 * _SLAB_M] & (_CELLS**2 - 1), True)
+    low[low] = ~covered.take((_STEPS[:, None] + cell[low]) & (_CELLS**2 - 1)).any(axis=0)
     return low
 
 

@@ -11,6 +11,16 @@ def test_low_points_are_ground_only_where_they_carry_nothing():
     assert ground_remnants(np.vstack([column(1), SKIRT])).tolist() == [False] * 200 + [True] * 60
 
 
+def test_the_grid_agrees_with_distances_to_within_a_cell():
+    points = np.random.default_rng(0).uniform([-9, -9, 0], [9, 9, 0.6], (1000, 3))
+    low, above = points[:, 2] < points[:, 2].min() + 0.15, points[:, 2] > points[:, 2].min() + 0.3
+    gap = np.linalg.norm(points[:, None, :2] - points[above, :2], axis=2).min(axis=1)
+    found = ground_remnants(points)
+    assert found[low & (gap > 0.75)].all()
+    assert not found[~low | (gap < 0.28)].any()
+    assert 0 < found.sum() < low.sum()
+
+
 def test_a_flat_object_is_not_its_own_ground():
     assert not ground_remnants(SKIRT).any()
 

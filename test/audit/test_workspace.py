@@ -11,6 +11,13 @@ from lime3d_ros.audit.inspection import Inspector
 from lime3d_ros.audit.workspace import UNFINISHED, Workspace
 
 FRAMES = 12
+FILE_LIMIT = """
+import atexit, sys
+from resource import RLIMIT_FSIZE, getrlimit, setrlimit
+sys.dont_write_bytecode = True
+atexit.register(setrlimit, RLIMIT_FSIZE, before := getrlimit(RLIMIT_FSIZE))  # for coverage's file
+setrlimit(RLIMIT_FSIZE, ({}, before[1]))
+"""
 EVERY_FRAME = "from lime3d_ros.audit import run; run._CHECKPOINT_S = (0, 0)"
 
 
@@ -55,8 +62,7 @@ def names(out):
 
 def fill_disk(out, flags, room):
     """Run an audit whose writes fail once a file has `room` bytes."""
-    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
-    process = start("audit", *flags, "--jobs", 1, "--out", out, prelude=limit)
+    process = start("audit", *flags, "--jobs", 1, "--out", out, prelude=FILE_LIMIT.format(room))
     error = process.communicate()[1]
     assert (process.returncode, names(out)) == (2, [UNFINISHED])
     assert "is unfinished" in error
