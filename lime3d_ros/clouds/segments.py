@@ -16,6 +16,7 @@ from .cloud import Cloud
 MAX_OBJECTS = 10_000
 ID_FIELDS = ("segment_id", "cluster_id", "ObjIdx", "label", "id")
 SCAN_WIDTH_M = 30.0
+_ROOM_WIDTH_M, _ROOM_POINTS = 6.0, 5000
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,21 @@ def width_m(points: Array) -> float:
     return float(np.ptp(points[:, :3], axis=0).max()) if len(points) else 0.0
 
 
+def is_scan(points: Array) -> bool:
+    """Say whether points are far wider than any object, or a dense room around their sensor."""
+    if width_m(points) > SCAN_WIDTH_M:
+        return True
+    if len(points) < _ROOM_POINTS:
+        return False
+    sample = points[:: len(points) // 2000, :3].astype(np.float64)
+    # Principal axes, as a bus that stands askew fills a wide box too.
+    along = sample @ np.linalg.eigh(np.cov(sample.T))[1][:, 1:]
+    low, high = along.min(axis=0), along.max(axis=0)
+    return bool(np.all((high - low > _ROOM_WIDTH_M) & (low < 0) & (high > 0)))
+
+
 def input_kind(cloud: Cloud, id_field: str = "") -> str:
     """Say whether a cloud is `segments`, a `scan` or one `object`."""
     if find_id_field(cloud.columns, id_field):
         return "segments"
-    return "scan" if width_m(cloud.points) > SCAN_WIDTH_M else "object"
+    return "scan" if is_scan(cloud.points) else "object"

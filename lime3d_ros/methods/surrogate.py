@@ -106,7 +106,7 @@ class Surrogate:
 
 
 def _products(parts: Array) -> Array:
-    """Expand a square, so that (a . b)² summed over the draws is `_products(a) @ _products(b)`."""
+    """Expand a square: the dot product of two results sums (a . b)² over the draws."""
     if len(parts) == 1:
         return parts[0] * parts[0]
     return np.concatenate([*(parts * parts), parts[0] * parts[1] / _ROOT_HALF])

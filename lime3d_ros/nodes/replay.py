@@ -24,7 +24,8 @@ from .convert import cloud_message, further_fields
 from .settings import ReplaySettings
 
 _SIMULATED_PERIOD_NS = 100_000_000
-_WAIT_FOR_SUBSCRIBER_S = 1.0
+_WAIT_FOR_SUBSCRIBER_S = 5.0
+_WAIT_FOR_RECEIPT = Duration(seconds=8)  # Fast DDS resends lost fragments only every 3 s
 _LONGEST_PAUSE_S = 5.0
 
 
@@ -61,7 +62,7 @@ class Replay(PipelineNode):
         if not self._started:
             waiting = now - self._created < _WAIT_FOR_SUBSCRIBER_S
             if waiting and not self._publisher.get_subscription_count():
-                self._due = now + 0.1  # for the other side to finish connecting
+                self._due = now + 0.25  # for the other side to finish connecting
                 return 0.02
         return max(self._due - now, 0.0)
 
@@ -78,7 +79,7 @@ class Replay(PipelineNode):
         self._publisher.publish(cloud_message(header, packed))
         self.health.published(woken)
         if (following := next(self._items, None)) is None:
-            self._publisher.wait_for_all_acked(Duration(seconds=1))
+            self._publisher.wait_for_all_acked(_WAIT_FOR_RECEIPT)
             self.get_logger().info("reached the end")
             self.finished = True
             return

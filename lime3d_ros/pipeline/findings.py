@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..clouds.axes import TO_Z_UP
-from ..clouds.segments import ID_FIELDS, SCAN_WIDTH_M, width_m
+from ..clouds.segments import ID_FIELDS, is_scan, width_m
 
 _SAMPLE = 2000
 _WIDEST_SCENE_M = 600.0
@@ -32,10 +32,10 @@ def cloud_findings(points: Array, kind: str, up: str) -> dict[str, str]:
             "scale it to metres"
         }
     if kind == "object":
-        if (width := width_m(sample)) <= SCAN_WIDTH_M:
+        if not is_scan(points):
             return {}
         return {
-            "scan_as_object": f"a cloud {width:.0f} m wide with no id field "
+            "scan_as_object": f"a cloud {width_m(sample):.0f} m wide with no id field "
             f"({', '.join(ID_FIELDS)}) is taken as one object; if it is a whole scan, launch "
             "with points_topic instead of segments_topic, or else set id_field"
         }
