@@ -13,7 +13,7 @@ _CELL_M = 1.0
 _REACH = 6  # cells
 _ROUGHNESS_M = 0.12
 _FLAT_M = 0.35
-_PIT_M = 0.3
+_PIT_M = 0.2  # less than the usual ground clearance, or a shallow pit would lift the road around it
 _PIT_SHARE = 0.25  # of its neighbours must be about as low as a cell, or it is a pit
 # The neighbours that judge a cell: all near ones, then every second.
 _AROUND = np.array(

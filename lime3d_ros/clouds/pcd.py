@@ -59,7 +59,7 @@ def _layout(header: dict[str, list[str]]) -> tuple[int, np.dtype[np.void]]:
 
 
 def _check_compressed_sizes(file: BinaryIO, file_bytes: int, expected: int) -> None:
-    """Open3D trusts these sizes, and reads outside its buffer where they are wrong."""
+    """Hold the stated sizes against the file and its header, before Open3D allocates by them."""
     packed, unpacked = (int.from_bytes(file.read(4), "little") for _ in range(2))
     if not 0 < packed <= file_bytes - file.tell():
         raise CloudError("the file is empty or cut short")

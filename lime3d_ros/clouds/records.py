@@ -53,7 +53,7 @@ def _text_columns(file: BinaryIO, count: int, dtype: np.dtype[np.void]) -> list[
         table = np.loadtxt(itertools.chain([first], lines), ndmin=2)
     except ValueError as error:
         raise CloudError(f"the points are damaged or cut short ({error})") from error
-    *starts, width = np.cumsum([0, *(dtype[index].shape[0] for index in range(len(dtype)))])
+    *starts, width = np.cumsum([0, *(dtype[name].shape[0] for name in dtype.names or ())])
     if table.shape[1] != width:
         raise CloudError(
             f"the header names {width} numbers a point, but rows have {table.shape[1]}"

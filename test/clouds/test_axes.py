@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-from lime3d_ros.clouds.axes import TO_Z_UP, from_z_up, to_z_up
+from lime3d_ros.clouds.axes import TO_Z_UP, from_z_up, to_z_up, yaw_quaternions
 from lime3d_ros.errors import SettingsError
 
 
@@ -24,3 +25,11 @@ def test_the_usual_conventions():
 def test_an_unknown_axis_lists_the_choices():
     with pytest.raises(SettingsError, match=r"z_up, z_down.*not 'y'"):
         to_z_up(np.eye(3), "y")
+
+
+@pytest.mark.parametrize("up", TO_Z_UP)
+def test_a_boxs_quaternion_turns_its_axes_into_the_clouds_frame(up):
+    for yaw in (0.0, 0.7, -2.0):
+        upright = Rotation.from_euler("z", yaw).apply(np.eye(3))
+        found = Rotation.from_quat(yaw_quaternions(np.array([yaw]), up)[0]).apply(np.eye(3))
+        np.testing.assert_allclose(found, from_z_up(upright, up), atol=1e-6)

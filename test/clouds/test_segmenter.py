@@ -185,8 +185,9 @@ def test_kittis_road_users_come_out_whole(data):
         )
         if name != "Misc" and len(rows) >= 30:
             verdicts.update(whole(points, [rows]))
+    print(f"{verdicts[True]} of {verdicts.total()}")
     assert verdicts.total() == 6
-    assert verdicts[True] >= 5  # the sixth, a car at 34 m, touches a hedge
+    assert verdicts[True] >= 5  # the sixth, a car at 34 m, joins what stands beside it
 
 
 def test_sydneys_road_users_come_out_whole(data):

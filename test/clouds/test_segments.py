@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lime3d_ros.clouds.cloud import Cloud
+from lime3d_ros.clouds.files import cloud_files, load_cloud
 from lime3d_ros.clouds.segments import (
     ID_FIELDS,
     MAX_OBJECTS,
@@ -11,6 +12,7 @@ from lime3d_ros.clouds.segments import (
     split_by_id,
 )
 from lime3d_ros.errors import CloudError
+from lime3d_ros.training.datasets import read_dataset
 
 
 def cloud_of(points, **fields):
@@ -72,3 +74,17 @@ def test_a_cloud_with_ids_holds_segments(name):
 def test_width_tells_a_scan_from_an_object():
     assert input_kind(cloud_of(line(400))) == "scan"
     assert input_kind(cloud_of(line(180))) == "object"
+
+
+def test_a_room_around_the_sensor_is_a_scan_but_a_bus_is_not():
+    box = np.random.default_rng(0).uniform(-0.5, 0.5, (6000, 3))
+    askew = np.array([[1, 1, 0], [-1, 1, 0], [0, 0, 2**0.5]]) / 2**0.5
+    assert input_kind(cloud_of(box * [12, 9, 3])) == "scan"
+    assert input_kind(cloud_of(box * [12, 9, 3] + [15, 0, 0])) == "object"
+    assert input_kind(cloud_of(box * [18, 2.5, 3] @ askew)) == "object"
+
+
+def test_real_scans_and_objects_are_told_apart(data):
+    assert {input_kind(load_cloud(path)) for path in cloud_files(data / "sensors")} == {"scan"}
+    objects = [it.points for it in read_dataset(data / "sydney") if it.class_name != "building"]
+    assert {input_kind(cloud_of(points)) for points in objects} == {"object"}
