@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from lime3d_ros.clouds.bags.messages import cloud_message
 from lime3d_ros.clouds.files import cloud_files, load_cloud
 from lime3d_ros.clouds.pointcloud2 import pack
 
-FRAMES, PERIOD_NS = 250, 100_000_000
+FRAMES, PERIOD_NS = 360, 100_000_000
 
 
 class Run(NamedTuple):
@@ -64,7 +65,9 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as name:
         folder, recorded_s = Path(name), FRAMES * PERIOD_NS / 1e9
-        write_bag(bag := folder / "bag")
+        # Written in another process, as a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_bag, bag := folder / "bag").result()
         short = audit(bag, folder / "short", "--end-s", str(recorded_s / 10))
         two, one = audit(bag, folder / "two"), audit(bag, folder / "one", "--jobs", "1")
         report_mb = (folder / "two" / "report.html").stat().st_size / 2**20

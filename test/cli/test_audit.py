@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -284,3 +285,9 @@ def test_kitti_with_its_labels(tmp_path, data):
     assert {("000000.bin", "pedestrian"), ("000003.bin", "car")} <= labelled
     assert found.summary["followed"] == 0  # these scans are no sequence
     assert found.summary["notes"] == []
+
+
+def test_a_terminal_gets_a_progress_bar(bag, run, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    run(bag)
+    assert "4/4" in capsys.readouterr().err

@@ -30,7 +30,7 @@ function el(selector, ...children) {
 const hex = (rgb) => "#" + rgb.toString(16).padStart(6, "0");
 const whole = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => `${(share * 100).toFixed(share > 0 && share < 0.0995 ? 1 : 0)} %`;
+const percent = (share) => `${(share * 100).toFixed(share % 1 && (share < 0.0995 || share > 0.99) ? 1 : 0)} %`;
 const spaced = (name) => name.replaceAll("_", " ");
 const kindTag = (kind) => el("span.tag", { kind }, KINDS.get(kind)[0]);
 
