@@ -50,7 +50,11 @@ class Workspace:
                 self._require_ours()
             else:
                 self._require_same_or_none()
-            yield
+            try:
+                yield
+            finally:
+                if not (self._work / _CHECKPOINT).exists():  # nothing there could be resumed
+                    shutil.rmtree(self._work, ignore_errors=True)
 
     def _require_ours(self) -> None:
         present = [name for name in _RESULTS if (self.out / name).exists()]

@@ -64,7 +64,8 @@ def fill_disk(out, flags, room):
     """Run an audit whose writes fail once a file has `room` bytes."""
     process = start("audit", *flags, "--jobs", 1, "--out", out, prelude=FILE_LIMIT.format(room))
     error = process.communicate()[1]
-    assert (process.returncode, names(out)) == (2, [UNFINISHED])
+    assert process.returncode == 2
+    assert set(names(out)) <= {UNFINISHED}
     assert "is unfinished" in error
     assert "Traceback" not in error
 

@@ -230,6 +230,7 @@ def test_a_fleet_goes_on_past_an_unusable_bag(tmp_path, bag, run):
         (["--start-s", 60], "count seconds from the first cloud"),
         (["--start-s", 2, "--end-s", 1], "must be later"),
         (["--target", "cat"], "no class 'cat'"),
+        (["--method", "exemplar"], "no examples of 'short'"),
         (["--truth", "a", "--truth", "b"], "once for each"),
         (["--truth", "missing.csv"], "no such file"),
         (["missing.mcap"], "no such file"),

@@ -1,0 +1,1 @@
+"""Our message definitions. This is a package so that pip installs them."""
