@@ -22,17 +22,20 @@ from subjects import real_frames
 from visualization_msgs.msg import MarkerArray
 
 from lime3d_ros.methods.designs import block_size
+from lime3d_ros.model.preprocessing import thin
 from lime3d_ros.nodes.convert import stamp_ns
 from lime3d_ros.nodes.rig import Rig
 
 BUDGET_MS, SETTLE_S = 50.0, 3.0
+CROWDS = {"10x-small": 64, "10x-whole": 10**6}
 
 
-def crowded_scans(folder: Path) -> Path:
-    """Save segments with ten times the objects: each real one, and nine thinned copies beside it."""
+def crowded_scans(folder: Path, most_points: int) -> Path:
+    """Save each frame's segments with nine copies of at most this size beside them."""
     for number, frame in enumerate(real_frames()):
         objects = list(frame)
-        objects += [p[:: len(p) // 64 + 1] + [0, 200 * n, 0] for n in range(1, 10) for p in frame]
+        copies = [points[thin(len(points), most_points)] for points in frame]
+        objects += [p + np.array([0, 30 * n, 0]) for n in range(1, 10) for p in copies]
         ids = np.repeat(np.arange(len(objects), dtype="u4"), [len(points) for points in objects])
         columns = [*np.vstack(objects).astype("f4").T, ids]
         np.save(folder / f"{number}.npy", np.rec.fromarrays(columns, names="x,y,z,segment_id"))
@@ -93,7 +96,8 @@ def summarise(run: dict[str, Any], seconds: float) -> dict[str, str]:
     return {
         "frames labelled": f"{len(run['labels'])} of {seconds * 10:.0f}",
         "frames explained": str(len(frames)),
-        "segments, recognised": f"{len(everything) / len(frames):.0f}, {len(known) / len(frames):.0f}",
+        "segments a frame": f"{len(everything) / len(frames):.0f}",
+        "recognised a frame": f"{len(known) / len(frames):.0f}",
         "budget used, median": f"{np.median(use):.2f}",
         "95th percentile": f"{np.percentile(use, 95):.2f}",
         "99th percentile": f"{np.percentile(use, 99):.2f}",
@@ -120,7 +124,7 @@ TARGETS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["quiet", "busy", "crowded"])
+    parser.add_argument("cases", nargs="*", default=["quiet", "busy", *CROWDS])
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--scans", type=Path, help="another scan, or a folder of them")
     parser.add_argument("--model", default="")
@@ -128,7 +132,8 @@ if __name__ == "__main__":
     for case in arguments.cases:
         with tempfile.TemporaryDirectory() as scratch:
             scans = arguments.scans or data("street-sequence")
-            scans = crowded_scans(Path(scratch)) if case == "crowded" else scans
+            if case in CROWDS:
+                scans = crowded_scans(Path(scratch), CROWDS[case])
             hogs = psutil.cpu_count() * (case == "busy")
             measured = record(scans, arguments.seconds, hogs, arguments.model)
         columns[case] = summarise(measured, arguments.seconds)

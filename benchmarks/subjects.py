@@ -15,7 +15,8 @@ from lime3d_ros.arrays import Array
 from lime3d_ros.clouds.files import cloud_files
 from lime3d_ros.clouds.segmenter import SegmenterSettings, segment
 from lime3d_ros.clouds.segments import Segments
-from lime3d_ros.model.checkpoint import add_identity, import_checkpoint, read_class_names
+from lime3d_ros.model.checkpoint import add_identity, import_checkpoint
+from lime3d_ros.model.class_list import read_class_names
 from lime3d_ros.model.file import pointnet_model
 from lime3d_ros.model.pointnet import Layer, Weights
 from lime3d_ros.model.preprocessing import Preprocessing, thin

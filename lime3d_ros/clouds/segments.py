@@ -124,6 +124,10 @@ def is_scan(points: Array) -> bool:
 
 def input_kind(cloud: Cloud, id_field: str = "") -> str:
     """Say whether a cloud is `segments`, a `scan` or one `object`."""
-    if find_id_field(cloud.columns, id_field):
+    if id_field:
+        return "segments"
+    # An id that differs for every point numbers the points, as in many CSV exports.
+    name = find_id_field(cloud.columns)
+    if name and not 1 < len(cloud.points) == len(np.unique(cloud.field(name))):
         return "segments"
     return "scan" if is_scan(cloud.points) else "object"

@@ -40,7 +40,7 @@ class Caption(NamedTuple):
 
 
 def captions(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> list[Caption]:
-    """Write class, probability and verdict over each object, and the key over the sensor."""
+    """Write class, probability and verdict over each object, and the key at the sensor."""
     if not len(frame):
         return []
     centres = to_z_up(frame.boxes.centres, frame.up)
@@ -68,7 +68,8 @@ def captions(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> list[Caption]
 def _key(centres: Array, up: str) -> list[Caption]:
     in_sensor_frame = np.linalg.norm(centres, axis=1).min() < 200
     anchor = np.zeros(3) if in_sensor_frame else centres.mean(axis=0)
-    lines = from_z_up(anchor + np.outer(2.8 - 0.7 * np.arange(len(_KEY)), [0, 0, 1]), up).tolist()
+    # Down and back from the sensor, where the robot hides the ground and no object stands.
+    lines = from_z_up(anchor + np.outer(np.arange(len(_KEY)), [-0.5, 0, -0.36]), up).tolist()
     return [
         Caption("key", text, at, 0.36, rgb) for (text, rgb), at in zip(_KEY, lines, strict=True)
     ]

@@ -13,8 +13,9 @@ from .refinement import Refinement, Step
 # A step adds samples, or also clusters anew, or also runs the network on the points.
 _MORE_SAMPLES, _NEW_CLUSTERS, _FIRST = range(3)
 _POINT_STEPS_PER_DOUBLING = 3
+_MOST_RAISED = 1.15
 _SHAPE = (3, 14 * _POINT_STEPS_PER_DOUBLING + 1, 11, 19)
-_MEMORY_S = 0.1  # of work, over which the load is averaged
+_MEMORY_S = 0.03  # of work, over which the load is averaged
 
 
 class StepCosts:
@@ -53,10 +54,11 @@ class StepCosts:
             self._spent_s = self._spent_s * kept + seconds
             self._expected_s = self._expected_s * kept + min(best_s, seconds)
         else:
-            # A first run may build masks, so it raises the estimate only so far.
-            self._measured[key], self._best_s[key] = True, min(seconds, 2 * best_s)
+            # A first run may build masks or meet a load, so it raises the estimate only a little.
+            self._measured[key] = True
+            self._best_s[key] = min(seconds / self.slowdown, _MOST_RAISED * best_s)
         if seconds < 0.9 * best_s:
-            self._best_s[key] = seconds
+            self._best_s[key] = min(seconds, self._best_s[key])
             stage, points, clusters, samples = key
             larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
             bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]

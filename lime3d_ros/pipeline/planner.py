@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ from .spender import Clock, Spender
 _SHARE_OF_INTERVAL = 0.85
 _LEAST_SHARE_OF_BUDGET = 0.3  # below this, skipping frames serves better than cutting each
 _MOST_RESERVED = 0.8
+_FOCUS_SHARE = 0.3  # of the budget, which a clicked object has before any other
 _UNKNOWN_IMPORTANCE, _FOCUS_IMPORTANCE = 0.1, 1000.0
 
 
@@ -56,7 +58,7 @@ class Planner:
     def warm_up(self, budget_ms: float) -> None:
         """Time the steps on made-up objects, which also builds the masks and solvers."""
         most, stop = self.model.preprocessing.points, self._clock() + 1.0
-        for size in (min(64, most), most):
+        for size in sorted({min(size, most) for size in (32, 128, 362, most)}):
             points = np.random.RandomState(0).normal(size=(size, 3 + len(self.model.fields)))
 
             def fresh(points: Array = points) -> Refinement:
@@ -97,11 +99,18 @@ class Planner:
         order = self.queue.order(frame, selection)
         refinements = [self._refinement(frame, index) for index in order]
         objects = list(frame.segments)
+        points_of = {r: objects[index] for r, index in zip(refinements, order, strict=True)}
 
-        def begin(batch: slice) -> None:
-            self._begin(refinements[batch], [objects[index] for index in order[batch]], frame.up)
+        def begin(batch: Sequence[Refinement]) -> None:
+            self._begin(batch, [points_of[refinement] for refinement in batch], frame.up)
 
-        self._spender.cover(refinements, deadline, begin)
+        clicked = refinements[: self.queue.focus is not None]
+        self._spender.cover(clicked, deadline, begin)
+        self._spender.refine(clicked, min(started + _FOCUS_SHARE * budget_s, deadline))
+        self._spender.cover(refinements[len(clicked) :], deadline, begin)
+        if not any(refinement.best for refinement in refinements):
+            # Under heavy load the first object may use the reserve: a little late beats nothing.
+            self._spender.cover(refinements[:1], deadline + reserve_s, begin)
         self._spender.refine(refinements, deadline)
 
         outcomes = [Outcome(FILTERED)] * len(frame)
@@ -130,7 +139,7 @@ class Planner:
             importance=_FOCUS_IMPORTANCE if index == self.queue.focus else importance,
         )
 
-    def _begin(self, refinements: list[Refinement], objects: list[Array], up: str) -> None:
+    def _begin(self, refinements: Sequence[Refinement], objects: list[Array], up: str) -> None:
         """Prepare and coarsely cluster a batch. An object with no shape gets no subject."""
         prepared = self.model.preprocessing.prepare_all(objects, up)
         subjects, counts = [], []

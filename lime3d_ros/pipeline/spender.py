@@ -28,7 +28,10 @@ class Spender:
         self.costs.record(key, self.clock() - started)
 
     def cover(
-        self, refinements: Sequence[Refinement], deadline: float, begin: Callable[[slice], None]
+        self,
+        refinements: Sequence[Refinement],
+        deadline: float,
+        begin: Callable[[Sequence[Refinement]], None],
     ) -> None:
         """Give each object in turn a coarse explanation.
 
@@ -49,7 +52,7 @@ class Spender:
                 continue
             if index >= begun:
                 begun = index + AT_ONCE
-                begin(slice(index, begun))
+                begin(refinements[index:begun])
             left_s = self._left_s(deadline)
             spare_s = left_s - owed_s[0] - minor * owed_s[1]
             share_s = min(left_s, max(spare_s, _NEARLY_FREE * own_s))
