@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import sys
 import time
 from collections.abc import Sequence
@@ -29,6 +30,10 @@ from .main import printable
 
 READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
 _SUFFIXES = (".ply", ".png", ".html")
+_COLUMNS = (
+    *("id", "class", "prob.", "points", "explained", "verdict"),
+    *("clusters", "samples", "R2", "strongest", "details"),
+)
 
 
 class Explained(NamedTuple):
@@ -124,42 +129,32 @@ def explain_file(arguments: argparse.Namespace) -> Explained:
 
 
 def table(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> str:
-    """List the objects, a row each."""
-    rows = [
-        [
-            "id",
-            "class",
-            "prob.",
-            "points",
-            "explained",
-            "verdict",
-            "clusters",
-            "samples",
-            "R2",
-            "strongest cluster",
-        ]
-    ]
-    for index, outcome in enumerate(outcomes):
-        row = [
-            str(frame.segments.ids[index]),
-            frame.class_names[index],
-            f"{frame.probabilities[index]:.2f}",
-            str(frame.segments.counts[index]),
-        ]
-        if e := outcome.explanation:
-            top = abs(e.weights).argmax()
-            place = ", ".join(f"{value:.1f}" for value in e.partition.centres[top])
-            strongest = f"{e.weights[top]:+.2f} at ({place})"
-            row += [
-                e.class_name,
-                e.verdict,
-                str(e.clusters),
-                str(e.samples),
-                f"{e.r2:.2f}",
-                strongest,
-            ]
-        else:
-            row += ["", outcome.verdict, "", "", "", ""]
-        rows.append([printable(cell) for cell in row])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """List the objects, a row each. A column with nothing in it is left out."""
+    rows = [_row(frame, *numbered) for numbered in enumerate(outcomes)]
+    names = [name for name in _COLUMNS if any(row.get(name) for row in rows)]
+    cells = [names, *([printable(row.get(name, "")) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(lines) or "No object was found."
+
+
+def _row(frame: LabelledFrame, index: int, outcome: Outcome) -> dict[str, str]:
+    row = {
+        "id": str(frame.segments.ids[index]),
+        "class": frame.class_names[index],
+        "prob.": f"{frame.probabilities[index]:.2f}",
+        "points": str(frame.segments.counts[index]),
+        "verdict": outcome.verdict,
+    }
+    if not (found := outcome.explanation):
+        return row
+    top = abs(found.weights).argmax()
+    place = ", ".join(f"{value:.1f}" for value in found.partition.centres[top])
+    return row | {
+        "explained": found.class_name,
+        "clusters": str(found.clusters),
+        "samples": str(found.samples),
+        "R2": "" if math.isnan(found.r2) else f"{found.r2:.2f}",
+        "strongest": f"{found.weights[top]:+.2f} at ({place})",
+        "details": ", ".join(f"{name} {value:.3g}" for name, value in found.details.items()),
+    }

@@ -70,3 +70,13 @@ def test_refusals(explain, tmp_path):
     (tmp_path / "in.ply").write_text("mine")
     assert lime3d("explain", tmp_path / "in.ply", "--out", tmp_path / "in.ply") == 2
     assert (tmp_path / "in.ply").read_text() == "mine"
+
+
+def test_the_table_has_the_columns_that_the_method_fills(explain):
+    printed = explain(with_antenna(), "--method", "anchors").out
+    assert "precision" in printed
+    assert "R2" not in printed
+
+
+def test_a_scan_without_objects(explain):
+    assert explain(column(0.01), "--input", "scan").out == "No object was found.\n"
