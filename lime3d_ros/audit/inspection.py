@@ -133,7 +133,7 @@ class Inspector:
         objects, up = list(segments), self.inputs.up
         for start in range(0, len(objects), _BATCH):
             prepared = model.preprocessing.prepare_all(objects[start : start + _BATCH], up)
-            batch = [each and Subject(model, each, up) for each in prepared]
+            batch = [Subject(model, each, up) if each else None for each in prepared]
             if clustered and (shaped := list(filter(None, batch))):
                 wanted = self._probing.clusters
                 counts = [wanted or default_clusters(len(each.prepared.rows)) for each in shaped]
