@@ -14,7 +14,6 @@ import numpy as np
 from ..arrays import Array
 from ..errors import ModelError
 from ..extras import require
-from .class_list import read_class_names as read_class_names
 from .file import MAX_BYTES, pointnet_model
 from .model import Model
 from .pointnet import Layer, Weights

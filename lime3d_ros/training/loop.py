@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -107,12 +108,13 @@ def _batch(
     """Draw inputs (count, size, channels) and their fits (count, K)."""
     size = min(size, preprocessing.points)
     chosen = rng.choice(len(course.chances), count, p=course.chances / course.chances.sum())
-    clouds = []
-    for example in (course.examples[index] for index in chosen):
-        points = course.view(example, rng)
-        # Repeating points, unlike padding with zeros, leaves the maximum unchanged.
-        inputs = preprocessing.normalise(distort(points[rng.permutation(len(points))[:size]], rng))
-        clouds.append(inputs[np.arange(size) % len(inputs)])
+    views = []
+    for index in chosen:
+        points = course.view(course.examples[index], rng)
+        views.append(distort(points[rng.permutation(len(points))[:size]], rng))
+    # Jitter gives every view a shape. Repeating points leaves the maximum unchanged.
+    shaped = cast("list[Array]", preprocessing.normalise_all(views))
+    clouds = [inputs[np.arange(size) % len(inputs)] for inputs in shaped]
     return np.stack(clouds), course.fits[chosen].astype(np.float32)
 
 

@@ -58,3 +58,11 @@ def test_muon_descends():
         (matrix - target).square().sum().backward()
         optimiser.step()
     assert (matrix - target).abs().max() < 0.1
+
+
+def test_a_step_keeps_every_tensor_on_the_network_s_device():
+    # The meta device stands in for a GPU: it also refuses to mix with CPU tensors.
+    network = TrainingPointNet([3, 6, 8, 12], [8, 3], tnets=True).to("meta")
+    network(torch.ones(4, 10, 3, device="meta")).sum().backward()
+    Muon([network.last.weight], 0.01, 0.1).step()
+    assert {parameter.grad.device.type for parameter in network.parameters()} == {"meta"}
