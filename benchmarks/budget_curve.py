@@ -27,7 +27,7 @@ BUDGETS_MS = (5, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 400)
 
 
 def measure() -> np.ndarray:
-    """Give, per budget, the mean error and the reliable share of recognised, then of all, objects."""
+    """Give each budget's mean error and reliable share: of recognised objects, then of all."""
     model = load_model()
     frames = [label_frame(model, segments) for segments in real_frames()[::3]]
     truths = [explain(model, p, samples=16_384, seed=1) for f in frames for p in f.segments]

@@ -11,7 +11,7 @@
     # Steepest ground, as rise over run.
     max_slope: 0.2
     # Raise it if objects fall apart; lower it if neighbours merge.
-    voxel_m: 0.2
+    voxel_m: 0.13
     min_points: 20
     # A camera's optical frame is y_down. Set the classifier's too.
     up: z_up
