@@ -44,7 +44,7 @@ def exemplar(
     )
     means = distances.mean(axis=1)
     weights = -np.average(distances, axis=0, weights=1 / np.maximum(means, _LEAST_DISTANCE))
-    details = {"nearest_distance": float(means.min()), "mean_distance": -float(weights.mean())}
+    details = {"nearest_distance": float(means.min()), "mean_distance": abs(weights.mean().item())}
     return Attribution(
         subject.pointwise(), weights, np.zeros(len(weights)), len(nearest), details=details
     )

@@ -18,19 +18,17 @@ VARIANTS = [{"method": name} for name in METHODS] + [{"method": "occlusion", "cu
 every_method = pytest.mark.parametrize("options", VARIANTS, ids=str)
 
 
-def assert_same(first, second):
-    np.testing.assert_array_equal(first.weights, second.weights)
-    np.testing.assert_array_equal(first.cluster_of_point, second.cluster_of_point)
-    assert (first.verdict, first.samples) == (second.verdict, second.samples)
-
-
 @every_method
 @pytest.mark.parametrize("budget_ms", [None, 0.001, 5, 10_000])
 def test_the_recorded_counts_give_the_same_result_again(options, budget_ms):
     model, points = random_model(), blob(300)
     e = explain(model, points, seed=3, budget_ms=budget_ms, **options)
     recorded = replace(e.settings, clusters=e.clusters, samples=e.samples, target=e.class_name)
-    assert_same(e, explain(model, points, **vars(recorded)))
+    again = explain(model, points, **vars(recorded))
+    # A budget's small first steps are scored in other batches, which BLAS may round differently.
+    np.testing.assert_allclose(again.weights, e.weights, rtol=0, atol=1e-5 if budget_ms else 0)
+    np.testing.assert_array_equal(again.cluster_of_point, e.cluster_of_point)
+    assert (again.verdict, again.samples) == (e.verdict, e.samples)
 
 
 @every_method
