@@ -1,8 +1,9 @@
 """One LIME explanation beside Captum's, on the same network, in the same run, on one thread.
 
 Captum gets our clusters for free, the same kernel and ridge fit, the network with its batch norm
-folded, and the fastest of three ways to remove points. Our time includes preprocessing,
-clustering, the label and the standard errors.
+folded, and its fastest batch size. It removes points in two ways: `index` runs each sample on its
+remaining points alone, and `repeat` keeps the shape, as batches need. Our time includes
+preprocessing, clustering, the label and the standard errors.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ from __future__ import annotations
 import argparse
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from common import median_s, print_table
 
@@ -26,10 +28,10 @@ from lime3d_ros.arrays import Array
 from lime3d_ros.model.pointnet import Weights
 
 CLUSTERS, SAMPLES = 128, 1000
-Peer = Callable[[int], Array]
+REMOVALS = ("index", "repeat")
 
 
-def captum_lime(model: Model, ours: Explanation, removal: str, batch: int) -> Peer:
+def captum_lime(model: Model, ours: Explanation, removal: str) -> Callable[[int], Array]:
     """Set Captum up to explain the same score of the same clusters."""
     network, target = model.to_torch(), model.class_index(ours.class_name)
     inputs = torch.from_numpy(model.preprocessing.prepare(ours.points).inputs)
@@ -50,17 +52,13 @@ def captum_lime(model: Model, ours: Explanation, removal: str, batch: int) -> Pe
 
     lime = Lime(log_odds, SkLearnRidge(alpha=1e-3), kernel)
     whole = torch.ones(1, CLUSTERS)
-    return lambda samples: (
-        lime.attribute(whole, n_samples=samples, perturbations_per_eval=batch).numpy().ravel()
-    )
 
+    def attribute(samples: int, batch: int) -> Array:
+        weights = lime.attribute(whole, n_samples=samples, perturbations_per_eval=batch)
+        return weights.numpy().ravel()
 
-def fastest_captum(model: Model, ours: Explanation) -> tuple[Peer, str]:
-    """Try each set-up on a few samples."""
-    setups = [("index", 32), ("repeat", 1), ("repeat", 8)]
-    peers = {f"{way}, batch {size}": captum_lime(model, ours, way, size) for way, size in setups}
-    name = min(peers, key=lambda name: median_s(lambda: peers[name](64), repeats=1))
-    return peers[name], name
+    fastest = min((1, 4, 32), key=lambda batch: median_s(partial(attribute, 64, batch), 1))
+    return lambda _: attribute(SAMPLES, fastest)
 
 
 def bare_products_s(weights: Weights, points: int, samples: int) -> float:
@@ -76,63 +74,51 @@ def bare_products_s(weights: Weights, points: int, samples: int) -> float:
     )
 
 
-def compare(name: str, model: Model, target: int, objects: int) -> list[list[object]]:
-    """Time both on a few objects. `agreement` correlates their weights."""
-    ours_s, peer_s, agreement = [], [], []
+def timed(run: Callable[[int], Array], repeats: int) -> tuple[float, Array]:
+    """Give the mean seconds and the weights of runs with the seeds 0, 1, ..."""
+    started = time.perf_counter()
+    weights = np.array([run(seed) for seed in range(repeats)])
+    return (time.perf_counter() - started) / repeats, weights
+
+
+def row(name: str, ours_s: float, peers_s: Sequence[float], target: str, note: str) -> list[object]:
+    """Set our time beside each set-up's."""
+    peers = [f"{seconds * 1e3:.0f} ({seconds / ours_s:.1f}x)" for seconds in peers_s]
+    return [name, f"{ours_s * 1e3:.2f}", *peers, target, note]
+
+
+def compare(name: str, model: Model, target: int, objects: int, repeats: int) -> list[list[object]]:
+    """Time both on a few objects, and correlate their weights."""
+    times, agreement = [], []
     for points in largest_real_objects(objects):
-
-        def run(points: Array = points) -> Explanation:
-            return explain(model, points, clusters=CLUSTERS, samples=SAMPLES)
-
+        run = partial(explain, model, points, clusters=CLUSTERS, samples=SAMPLES)
         ours = run()
-        peer, setup = fastest_captum(model, ours)
-        started = time.perf_counter()
-        weights = peer(SAMPLES)
-        peer_s.append(time.perf_counter() - started)
-        ours_s.append(median_s(run, 51 if peer_s[-1] < 10 and target > 10 else 1))
-        agreement.append(np.corrcoef(weights, ours.weights)[0, 1])
-    we, they = np.mean(ours_s), np.mean(peer_s)
-    note = f"Captum: {setup}; agreement {np.mean(agreement):.2f}"
-    rows = [
-        [name, f"{we * 1e3:.2f}", f"{they * 1e3:.0f}", f"{they / we:.1f}", f">= {target}", note]
-    ]
-    if name == "shipped":
-        bare = bare_products_s(model.network.weights, len(ours.points), ours.samples)
-        rows.append(
-            ["  its bare products", f"{bare * 1e3:.2f}", "", f"{we / bare:.2f}", "<= 2.5", ""]
-        )
-    return rows
-
-
-def at_equal_error(model: Model) -> list[object]:
-    """Time the samples that we need to be as near the converged weights as Captum's 1000 are."""
-    points = largest_real_objects(1)[0]
-
-    def ours(samples: int, seed: int) -> Explanation:
-        return explain(model, points, clusters=CLUSTERS, samples=samples, seed=seed)
-
-    converged = ours(8192, 1000)
-    peer, _ = fastest_captum(model, converged)
-
-    def time_and_error(run: Callable[[int], Array], repeats: int) -> tuple[float, float]:
-        started = time.perf_counter()
-        errors = [np.mean((run(seed) - converged.weights) ** 2) for seed in range(repeats)]
-        return (time.perf_counter() - started) / repeats, float(np.mean(errors))
-
-    they, their_error = time_and_error(lambda _: peer(SAMPLES), 2)
-    for samples in range(256, 1025, 256):
-        we, error = time_and_error(lambda seed, n=samples: ours(n, seed).weights, 4)
-        if error <= their_error:
-            break
-    note = f"{samples} samples; squared error {error / their_error:.2f} of Captum's"
+        peers = [timed(captum_lime(model, ours, removal), 1) for removal in REMOVALS]
+        times.append([median_s(run, repeats), *(seconds for seconds, _ in peers)])
+        agreement += [np.corrcoef(weights[0], ours.weights)[0, 1] for _, weights in peers]
+    we, *they = np.mean(times, axis=0)
+    rows = [row(name, we, they, f"{target}x", f"weights correlate {np.mean(agreement):.2f}")]
+    if model.network.weights.input_tnet:
+        return [*rows, at_equal_error(model, points, they)]
+    bare = bare_products_s(model.network.weights, len(ours.points), ours.samples)
     return [
-        "  at equal error",
-        f"{we * 1e3:.0f}",
-        f"{they * 1e3:.0f}",
-        f"{they / we:.1f}",
-        ">= 10",
-        note,
+        *rows,
+        row("  its bare products", bare, they, "", f"we take {we / bare:.2f} times these"),
     ]
+
+
+def at_equal_error(model: Model, points: Array, peers_s: Sequence[float]) -> list[object]:
+    """Time the samples that we need to be as near the converged weights as Captum's 1000 are."""
+    ours = partial(explain, model, points, clusters=CLUSTERS)
+    converged = ours(samples=8192, seed=1000)
+    weights = timed(captum_lime(model, converged, REMOVALS[0]), 3)[1]
+    their_error = np.mean((weights - converged.weights) ** 2)
+    for samples in range(256, 1025, 256):
+        we, weights = timed(lambda seed, n=samples: ours(samples=n, seed=seed).weights, 3)
+        if (error := np.mean((weights - converged.weights) ** 2) / their_error) <= 1:
+            break
+    note = f"{samples} samples; squared error {error:.2f} of Captum's"
+    return row("  at equal error", we, peers_s, "10x", note)
 
 
 if __name__ == "__main__":
@@ -143,9 +129,11 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     table = []
     if "shipped" in networks:
-        table += compare("shipped", load_model(), 300, 5)
+        table += compare("shipped", load_model(), 300, objects=5, repeats=51)
     if "modelnet40" in networks:
-        table += compare("1024 wide", imported_model(), 180, 2)
+        table += compare("1024 wide", imported_model(), 180, objects=2, repeats=21)
     if "tnets" in networks:
-        table += [*compare("with T-Nets", tnet_model(), 4, 1), at_equal_error(tnet_model())]
-    print_table(["network", "ours ms", "Captum ms", "times", "target", ""], table)
+        table += compare("with T-Nets", tnet_model(), 4, objects=1, repeats=1)
+    print_table(
+        ["network", "ours ms", *(f"Captum, {way}" for way in REMOVALS), "target", ""], table
+    )

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
+import subprocess
 from dataclasses import replace
-from itertools import pairwise
+from pathlib import Path
 
 from common import data
 
 # isort: split
-import numpy as np
 
-from lime3d_ros import Model, read_cloud
+from lime3d_ros import Model, load_model, read_cloud
 from lime3d_ros.arrays import Array
 from lime3d_ros.clouds.files import cloud_files
 from lime3d_ros.clouds.segmenter import SegmenterSettings, segment
 from lime3d_ros.clouds.segments import Segments
-from lime3d_ros.model.checkpoint import add_identity, import_checkpoint
+from lime3d_ros.model.checkpoint import import_checkpoint
 from lime3d_ros.model.class_list import read_class_names
-from lime3d_ros.model.file import pointnet_model
-from lime3d_ros.model.pointnet import Layer, Weights
 from lime3d_ros.model.preprocessing import Preprocessing, thin
 
 
@@ -41,19 +39,12 @@ def imported_model() -> Model:
 
 
 def tnet_model() -> Model:
-    """Add both T-Nets, of the paper's widths and with random weights, to the imported network."""
-    rng, model = np.random.default_rng(0), imported_model()
-
-    def layers(*widths: int) -> list[Layer]:
-        return [
-            Layer(rng.normal(0, (2 / a) ** 0.5, (a, b)).astype("f4"), np.zeros(b, "f4"))
-            for a, b in pairwise(widths)
-        ]
-
-    def tnet(size: int) -> Weights:
-        *hidden, last = layers(1024, 512, 256, size * size)
-        last = replace(last, weight=last.weight * np.float32(0.1 / size**0.5))
-        return add_identity(Weights(layers(size, 64, 128, 1024), [*hidden, last]))
-
-    weights = replace(model.network.weights, input_tnet=tnet(3), feature_tnet=tnet(64))
-    return pointnet_model(weights, model.class_names, model.preprocessing)
+    """Train the paper's architecture briefly on Sydney, once. Untrained T-Nets hardly vary."""
+    path = Path("out/tnets.npz")
+    if not path.exists():
+        widths = ["--point-widths", "64,128,1024", "--head-widths", "512,256"]
+        recipe = ["--tnets", *widths, "--points", "128", "--epochs", "15"]
+        command = ["lime3d", "train", data("sydney"), "--out", path, *recipe]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    model = load_model(path)
+    return replace(model, preprocessing=replace(model.preprocessing, points=1024))
