@@ -1,4 +1,4 @@
-"""PointNet as it is trained: with batch norm and dropout in the head, folded away afterwards."""
+"""PointNet as it is trained: with batch norm and dropout, folded away afterwards."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _STEEPNESS = 1.5
 
 
 class TrainingPointNet(TorchPointNet):
-    """Has no batch norm between point layers, where it would double a CPU's training time."""
+    """Has no batch norm on the first layer, whose hinges `spread` places."""
 
     def __init__(
         self, point_widths: Sequence[int], head_widths: Sequence[int], tnets: bool = False
@@ -28,6 +28,9 @@ class TrainingPointNet(TorchPointNet):
         super().__init__(point_widths, head_widths, pooled_relu=False)
         for linear in self.point[::2].children():
             nn.init.kaiming_normal_(linear.get_parameter("weight"), nonlinearity="relu")
+        # Without these, two in five units of the middle layers die.
+        for layer in range(len(point_widths) - 3, 0, -1):
+            self.point.insert(2 * layer + 1, _PointNorm(point_widths[layer + 1]))
         widths = [point_widths[-1], *head_widths]
         self.pooled = nn.BatchNorm1d(widths[0])
         hidden = [
@@ -88,6 +91,13 @@ class TrainingPointNet(TorchPointNet):
             tnet.to_weights() if isinstance(tnet, TrainingPointNet) else None for tnet in tnets
         ]
         return Weights(point, head, False, *folded)
+
+
+class _PointNorm(nn.BatchNorm1d):
+    """Batch norm over all points of (B, N, channels)."""
+
+    def forward(self, points: Tensor) -> Tensor:
+        return super().forward(points.flatten(0, 1)).view_as(points)
 
 
 class _Maximum(torch.autograd.Function):
