@@ -75,7 +75,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
             name=name,
             namespace=given["namespace"],
             output="screen",
-            parameters=[str(params_file), {"use_sim_time": sim_time, **parameters}],
+            parameters=[str(params_file), {"use_sim_time": True} if sim_time else {}, parameters],
             remappings=[
                 ("points", given["points_topic"] or "points"),
                 ("segments", given["segments_topic"]),

@@ -120,8 +120,7 @@ class Inspector:
         for each in (model, other) if other.fields != model.fields else (model,):
             if frame.kind == "object":
                 objects = [cloud.with_fields(each.fields) for cloud in clouds if len(cloud.points)]
-                nothing = Segments.group(np.empty((0, 3), np.float32), np.empty(0, np.uint32))
-                found.append(Segments.join(objects) if objects else nothing)
+                found.append(Segments.join(objects) if objects else Segments.none())
             else:
                 found.append(segments_of(clouds[0], frame.kind, each, self.inputs, self.segmenter))
         return found[0], found[-1], clouds[0].points if frame.kind == "scan" else None

@@ -69,6 +69,11 @@ class Segments:
         points = np.hstack([points.T for points in objects]).T
         return cls(points, np.arange(len(objects), dtype=np.uint32), counts)
 
+    @classmethod
+    def none(cls) -> Segments:
+        """Make a frame without objects."""
+        return cls(np.empty((0, 3), np.float32), np.empty(0, np.uint32), np.empty(0, np.intp))
+
     @property
     def starts(self) -> Array:
         """Give each object's first row."""

@@ -7,12 +7,12 @@ more samples extend fewer. `RandomState` draws them because numpy never changes 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Array
 from ..model.masks import Masks, subset_maxima
+from .cache import ArrayCache
 
 _ALWAYS_ENUMERATED = 4  # clusters: a block or two would already be every mask
 _MOST_ENUMERATED = 12
@@ -64,14 +64,16 @@ class Design:
         return np.concatenate([masks.keep for masks in self.pieces()])
 
 
-@lru_cache(maxsize=256)
-def _piece(kind: str, clusters: int, seed: int, start: int, stop: int) -> Masks:
+def _draw(kind: str, clusters: int, seed: int, start: int, stop: int) -> Masks:
     if kind == "exhaustive":
         return AllMasks(clusters)
     streams = [np.random.RandomState([seed, clusters, block]) for block in range(start, stop)]
     if kind == "balanced":
         return BalancedMasks(clusters, streams)
     return Masks(np.concatenate([_coin_flips(clusters, stream) for stream in streams]))
+
+
+_piece = ArrayCache(_draw, megabytes=10)
 
 
 def _coin_flips(clusters: int, stream: np.random.RandomState) -> Array:

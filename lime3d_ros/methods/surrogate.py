@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Array
+from .cache import ArrayCache
 from .designs import Design
 
 _FOLDS = 4
 _ROOT_HALF = math.sqrt(0.5)
-_LARGEST_CACHED = 2**20  # mask entries
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,6 @@ def kernel_weights(keep: Array, width: float) -> Array:
     """Weigh masks (S, C) by the paper's kernel on their cosine distance to the whole object."""
     distance = 1 - np.sqrt(keep.mean(axis=1))
     return np.exp(-(distance**2) / (2 * width**2))
-
-
-def surrogate_for(design: Design, kernel_width: float, ridge: float) -> Surrogate:
-    """Give the fit's solver. It depends on no object, so all objects share it."""
-    small = design.clusters * design.samples <= _LARGEST_CACHED
-    return (_cached if small else Surrogate)(design, kernel_width, ridge)
 
 
 class Surrogate:
@@ -112,4 +105,5 @@ def _products(parts: Array) -> Array:
     return np.concatenate([*(parts * parts), parts[0] * parts[1] / _ROOT_HALF])
 
 
-_cached = lru_cache(maxsize=64)(Surrogate)
+surrogate_for = ArrayCache(Surrogate, megabytes=36)
+"""Gives the solver of a design. It depends on no object, so all objects share it."""

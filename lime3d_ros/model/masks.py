@@ -26,6 +26,8 @@ class Masks:
 
     def maximum(self, values: Array) -> Array:
         """Give, for each mask, the maximum (S, D) of `values` (C, D) over the kept clusters."""
+        if len(self) <= 4 * _GROUP:  # too few to repay the tables
+            return np.array([values[keep].max(axis=0, initial=-np.inf) for keep in self.keep])
         result = np.full((len(self), values.shape[1]), -np.inf, values.dtype)
         for start in range(0, len(values), _GROUP):
             keep = self.keep[:, start : start + _GROUP]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import secrets
+from dataclasses import replace
 
+import numpy as np
 from sensor_msgs.msg import PointCloud2
 
 from lime3d_ros.msg import Classified, Labels
@@ -53,7 +55,16 @@ class Classifier(PipelineNode):
         return find_id_field(names, self.settings[InputSettings].id_field)
 
     def _add(self, message: PointCloud2) -> None:
-        self._backlog.add(message, one_object=not self._id_field(message))
+        one_object = not self._id_field(message) or self._only_id(message) is not None
+        self._backlog.add(message, one_object)
+
+    def _only_id(self, message: PointCloud2) -> int | None:
+        """Give the id of a cloud that has just one, as when a segmenter labels each of a burst."""
+        try:
+            ids = decode(message).require_points().field(self._id_field(message) or "")
+        except CloudError:
+            return None
+        return int(ids[0]) if 0 <= ids.min() == ids.max() < 2**32 and not ids[0] % 1 else None
 
     def idle_s(self) -> float:
         """Wait for a frame, or for the end of a burst."""
@@ -80,21 +91,24 @@ class Classifier(PipelineNode):
 
     def _segments(self, messages: list[PointCloud2], up: str) -> Segments | None:
         """Read one cloud with ids, or every usable cloud of a burst."""
-        if id_field := self._id_field(messages[0]):
+        if len(messages) == 1 and (id_field := self._id_field(messages[0])):
             cloud = decode(messages[0])
             try:
                 self._backlog.check(cloud.require_points().points, "segments", up)
             except CloudError as error:  # still a frame, and it clears the view
                 self.health.find(f"no_objects_{not cloud.dropped}", f"no objects: {error}")
             return split_by_id(cloud, id_field, self._model.fields)
-        objects = []
+        objects, ids = [], []
         for message in messages:
             try:
                 objects.append(decode(message).require_points().with_fields(self._model.fields))
+                ids.append(self._only_id(message) if self._id_field(message) else None)
             except CloudError as error:  # noqa: PERF203
                 self.refuse(error)
         if not objects:
             return None
         if len(objects) == 1:
             self.health.find_all(cloud_findings(objects[0], "object", up))
-        return Segments.join(objects)
+        joined = Segments.join(objects)
+        distinct = None not in ids and len(set(ids)) == len(ids)
+        return replace(joined, ids=np.array(ids, np.uint32)) if distinct else joined

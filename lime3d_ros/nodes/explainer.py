@@ -9,10 +9,12 @@ from collections import deque
 import numpy as np
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from lime3d_ros.msg import Classified, Explanations
 
+from ..clouds.segments import Segments
 from ..errors import SettingsError
 from ..methods.explanation import OTHER_MODEL
 from ..methods.settings import ExplainSettings
@@ -20,7 +22,7 @@ from ..model.loading import ModelSettings, load_model
 from ..model.model import UNKNOWN
 from ..pipeline.captions import captions
 from ..pipeline.findings import model_mismatch
-from ..pipeline.labelling import LabelledFrame, frame_of
+from ..pipeline.labelling import LabelledFrame, frame_of, label_frame
 from ..pipeline.overlay import overlay
 from ..pipeline.planner import BudgetSettings, Outcome, Planner
 from ..pipeline.priority import SelectionSettings
@@ -50,7 +52,7 @@ class Explainer(PipelineNode):
         self._pool, self._watch = MarkerPool(), BudgetWatch(self.health)
         self._newest: Classified | None = None
         self._arrivals: deque[float] = deque(maxlen=1000)
-        self._frame_id = ""
+        self._header = Header()
         self._service = ExplainService(self, self._model)
         self._planner = Planner(self._model, self.settings[ExplainSettings])
         self._adopt(self.settings[SelectionSettings])
@@ -67,6 +69,8 @@ class Explainer(PipelineNode):
                 raise SettingsError(
                     f"classes names {strangers[0]!r}; there are: {', '.join(known)}"
                 )
+        elif isinstance(settings, PauseSettings) and not settings.enabled:
+            self._show(self._header, label_frame(self._model, Segments.none()), [])
         elif isinstance(settings, ExplainSettings):
             planner = Planner(self._model, settings)
             with self._service.held():
@@ -83,12 +87,11 @@ class Explainer(PipelineNode):
         self._arrivals.append(time.monotonic())
 
     def _click(self, message: PointStamped) -> None:
-        if message.header.frame_id.lstrip("/") in ("", self._frame_id.lstrip("/")):
+        frame_id = self._header.frame_id.lstrip("/")
+        if message.header.frame_id.lstrip("/") in ("", frame_id):
             self._planner.queue.click(np.array([message.point.x, message.point.y, message.point.z]))
         else:
-            text = (
-                f"a click must be in the cloud's frame; set RViz's fixed frame to {self._frame_id}"
-            )
+            text = f"a click must be in the cloud's frame; set RViz's fixed frame to {frame_id}"
             self.health.find("click", text)
 
     def idle_s(self) -> float:
@@ -100,11 +103,10 @@ class Explainer(PipelineNode):
         message, self._newest = self._newest, None
         assert message is not None
         started, budget_ms = time.monotonic(), self.settings[BudgetSettings].budget_ms
-        self._frame_id = message.header.frame_id
+        self._header = message.header
         with self._service.held():
             frame, outcomes = self._explain(message, budget_ms, started)
-            self._cloud.publish(cloud_message(message.header, overlay(frame, outcomes)))
-            self._markers.publish(self._pool.message(message.header, captions(frame, outcomes)))
+            self._show(message.header, frame, outcomes)
             records = (object_record(frame, *numbered) for numbered in enumerate(outcomes))
             result = Explanations(
                 header=message.header,
@@ -120,6 +122,10 @@ class Explainer(PipelineNode):
         self.health.published(self._arrivals[-1])
         self._watch.add(outcomes, result.elapsed_ms, budget_ms)
         self._service.up = frame.up
+
+    def _show(self, header: Header, frame: LabelledFrame, outcomes: list[Outcome]) -> None:
+        self._cloud.publish(cloud_message(header, overlay(frame, outcomes)))
+        self._markers.publish(self._pool.message(header, captions(frame, outcomes)))
 
     def _explain(
         self, message: Classified, budget_ms: float, started: float

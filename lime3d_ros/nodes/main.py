@@ -15,6 +15,7 @@ from ..threads import cap_threads
 if TYPE_CHECKING:
     from .base import PipelineNode
 
+_REFUSED = 2  # the launch file stops all nodes on this status
 _LONGEST_WAIT_S = 0.2  # Python sees a signal only between waits
 
 
@@ -27,13 +28,14 @@ def main(name: str) -> int:
     from rclpy.signals import SignalHandlerOptions
 
     node_class = getattr(import_module(f".{name}", __package__), name.title())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = None
     try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = node_class()
         _spin(node)
-    except (Lime3dError, OSError, ParameterException) as error:
+    except (Lime3dError, OSError, ParameterException, RuntimeError) as error:
         rclpy.logging.get_logger(name).fatal(str(error))
-        return 2
+        return _REFUSED if node is None else 1
     finally:
         _on_signal(signal.SIG_IGN)
         rclpy.try_shutdown()

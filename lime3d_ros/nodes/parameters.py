@@ -14,7 +14,6 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ..errors import Lime3dError
 from ..settings import Settings, Spec, specs
 from .settings import READ_ONLY
 
@@ -22,7 +21,7 @@ S = TypeVar("S", bound=Settings)
 
 
 class Parameters:
-    """A node's current settings. `check` may refuse a change by raising `Lime3dError`."""
+    """A node's current settings. `check` may refuse a change by raising."""
 
     def __init__(self, node: Node, classes: Sequence[type[Settings]]) -> None:
         self.check: Callable[[Settings], None] = lambda _: None
@@ -50,7 +49,7 @@ class Parameters:
             changed = {cls: new for cls, new in proposed.items() if new != self._settings[cls]}
             for settings in changed.values():
                 self.check(settings)
-        except Lime3dError as error:
+        except Exception as error:  # a node outlives any request
             return SetParametersResult(successful=False, reason=str(error))
         self._values = values
         self._settings |= changed

@@ -41,7 +41,11 @@ class Recorder(PipelineNode):
 
     def _write(self, topic: str, type_name: str, data: bytes) -> None:
         self.health.received()
-        self._bag.write_serialized(topic, type_name, data, self.get_clock().now().nanoseconds)
+        try:
+            self._bag.write_serialized(topic, type_name, data, self.get_clock().now().nanoseconds)
+        except OSError as error:
+            self.get_logger().error(f"the recording in {self._bag.path} ends here: {error}")
+            raise
 
     def close(self) -> None:
         """Finish the bag."""

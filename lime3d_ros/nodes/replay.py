@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from rclpy.duration import Duration
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
@@ -27,6 +28,7 @@ _SIMULATED_PERIOD_NS = 100_000_000
 _WAIT_FOR_SUBSCRIBER_S = 5.0
 _WAIT_FOR_RECEIPT = Duration(seconds=8)  # Fast DDS resends lost fragments only every 3 s
 _LONGEST_PAUSE_S = 5.0
+_FLOAT32_RANGE_M = 10_000.0  # RViz draws only float32, which holds millimetres up to here
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,10 @@ class Replay(PipelineNode):
         header = Header(stamp=Time(nanoseconds=max(stamp_ns, 0)).to_msg(), frame_id=item.frame_id)
         if self._clock_publisher:
             self._clock_publisher.publish(Clock(clock=header.stamp))
-        packed = pack(item.cloud.points, further_fields(item.cloud))
+        points = item.cloud.points
+        if points.dtype == np.float64 and np.abs(points).max(initial=0) < _FLOAT32_RANGE_M:
+            points = points.astype(np.float32)
+        packed = pack(points, further_fields(item.cloud))
         self._publisher.publish(cloud_message(header, packed))
         self.health.published(woken)
         if (following := next(self._items, None)) is None:

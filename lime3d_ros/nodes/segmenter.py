@@ -36,9 +36,13 @@ class Segmenter(PipelineNode):
         """Segment the next scan."""
         waiting = self._backlog.pop()
         message, settings = waiting.messages[0], self.settings[SegmenterSettings]
-        cloud, up = decode(message).require_points(), self.settings[FrameSettings].up
-        if len(cloud.points) < settings.min_points:
-            raise CloudError(f"too few points for a scan: {len(cloud.points)}")
+        cloud, up = decode(message), self.settings[FrameSettings].up
+        try:
+            if len(cloud.require_points().points) < settings.min_points:
+                raise CloudError(f"too few points for a scan: {len(cloud.points)}")
+        except CloudError as error:
+            # Still a frame, so that the last objects do not stay on show.
+            self.health.find(str(error)[:8], f"no objects: {error}")
         rows, ids = segment_rows(cloud.points, settings, up)
         fields = further_fields(cloud, rows)
         packed = pack(take_rows(cloud.points, rows), fields | {"segment_id": ids})

@@ -13,7 +13,7 @@ from .refinement import Refinement, Step
 # A step adds samples, or also clusters anew, or also runs the network on the points.
 _MORE_SAMPLES, _NEW_CLUSTERS, _FIRST = range(3)
 _POINT_STEPS_PER_DOUBLING = 3
-_MOST_RAISED = 1.15
+_MOST_RAISED, _SLACK = 1.15, 1.5
 _SHAPE = (3, 14 * _POINT_STEPS_PER_DOUBLING + 1, 11, 19)
 _MEMORY_S = 0.03  # of work, over which the load is averaged
 
@@ -48,8 +48,8 @@ class StepCosts:
 
     def record(self, key: tuple[int, int, int, int], seconds: float) -> None:
         """Learn from a step that was run."""
-        best_s = self._best_s.item(key)
-        if self._measured[key]:
+        best_s, known = self._best_s.item(key), self._measured[key]
+        if known:
             kept = math.exp(-seconds / _MEMORY_S)
             self._spent_s = self._spent_s * kept + seconds
             self._expected_s = self._expected_s * kept + min(best_s, seconds)
@@ -57,13 +57,15 @@ class StepCosts:
             # A first run may build masks or meet a load, so it raises the estimate only a little.
             self._measured[key] = True
             self._best_s[key] = min(seconds / self.slowdown, _MOST_RAISED * best_s)
-        if seconds < 0.9 * best_s:
+        if seconds < 0.9 * best_s or not known:
             self._best_s[key] = min(seconds, self._best_s[key])
             stage, points, clusters, samples = key
             larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
             bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
+            # Even a measured step is bounded, or one stall would bar it for good.
+            slack = np.where(self._measured[: stage + 1], np.float32(_SLACK), np.float32(1))
             stages = self._best_s[: stage + 1]
-            np.minimum(stages, bound * larger, out=stages, where=~self._measured[: stage + 1])
+            np.minimum(stages, bound * larger * slack, out=stages)
 
     def relax(self) -> None:
         """Let the slowdown fade. With no step run, nothing else would show that load has passed."""

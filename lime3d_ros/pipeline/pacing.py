@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -50,17 +51,21 @@ class Pacer:
 
     def __call__(self, scorer: Scorer) -> Scorer:
         """Wrap a scorer."""
+        size, least_s = 1, math.inf
 
         def score(masks: Masks) -> Array:
-            parts, done, size = [], 0, 1
+            nonlocal size, least_s
+            parts, done = [], 0
             while done < len(masks):
+                part = masks if size >= len(masks) and not done else Masks(masks.keep[done:][:size])
                 with self.turn():
                     started = time.monotonic()
-                    parts.append(scorer(Masks(masks.keep[done : done + size])))
-                    done += size
-                    size = max(
-                        1, min(8 * size, int(size * _SLICE_S / (time.monotonic() - started)))
-                    )
+                    parts.append(scorer(part))
+                    seconds = time.monotonic() - started
+                # Where a call's fixed cost is high, smaller slices would be no shorter.
+                done, least_s = done + len(part), min(least_s, seconds)
+                scale = min(max(_SLICE_S, 1.5 * least_s) / seconds, 8)
+                size = max(1, round(len(part) * scale), size * (scale > 1))
             return np.concatenate(parts)
 
         return score

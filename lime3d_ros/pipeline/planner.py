@@ -10,7 +10,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..methods.explanation import FILTERED, OVER_BUDGET, TOO_FEW_POINTS, Explanation
-from ..methods.registry import METHODS
 from ..methods.settings import ExplainSettings
 from ..methods.subject import Subject
 from ..model.model import UNKNOWN, Model
@@ -24,6 +23,8 @@ from .spender import Clock, Spender
 _SHARE_OF_INTERVAL = 0.85
 _LEAST_SHARE_OF_BUDGET = 0.3  # below this, skipping frames serves better than cutting each
 _MOST_RESERVED = 0.8
+_WARM_UP_SIZES = (32, 128, 362)
+_HOPELESS_FRAMES = 50
 _FOCUS_SHARE = 0.3  # of the budget, which a clicked object has before any other
 _UNKNOWN_IMPORTANCE, _FOCUS_IMPORTANCE = 0.1, 1000.0
 
@@ -54,17 +55,20 @@ class Planner:
         self.model, self.settings, self.queue = model, settings, Queue()
         self._clock, self._spender, self._finishing = clock, Spender(clock), FinishingCost()
         self._planned = (0, 0, 0.0)
+        self._budget_ms, self._barren_frames = 0.0, 0
 
     def warm_up(self, budget_ms: float) -> None:
         """Time the steps on made-up objects, which also builds the masks and solvers."""
         most, stop = self.model.preprocessing.points, self._clock() + 1.0
-        for size in sorted({min(size, most) for size in (32, 128, 362, most)}):
+        for size in sorted({min(size, most) for size in (*_WARM_UP_SIZES, most)}):
             points = np.random.RandomState(0).normal(size=(size, 3 + len(self.model.fields)))
 
             def fresh(points: Array = points) -> Refinement:
                 return Refinement(len(points), self.settings, Subject(self.model, points))
 
             coarse = fresh().steps()
+            if size <= _WARM_UP_SIZES[0]:
+                fresh().run(coarse[-1])  # not timed, as it imports the method
             self._spender.run(fresh(), coarse[-1])
             finer = [
                 Step(clusters, samples)
@@ -121,8 +125,10 @@ class Planner:
             else:
                 outcomes[index] = late if frame.probabilities[index] else Outcome(TOO_FEW_POINTS)
         self.queue.served([index for index in order if outcomes[index] is not late])
-        if not any(refinement.best for refinement in refinements):
+        barren = any(o is late for o in outcomes) and not any(r.best for r in refinements)
+        if barren:
             self._spender.costs.relax()
+        self._budget_ms, self._barren_frames = budget_ms, (self._barren_frames + 1) * barren
         self._planned = *size, min(self._clock(), max(deadline, started))
         return outcomes
 
@@ -130,6 +136,9 @@ class Planner:
         """Note that the last frame's results are out, to learn what finishing a frame costs."""
         objects, points, planned = self._planned
         self._finishing.record(objects, points, self._clock() - planned)
+        if self._barren_frames >= _HOPELESS_FRAMES:  # perhaps the costs were taken in a stall
+            self._spender, self._barren_frames = Spender(self._clock), 0
+            self.warm_up(self._budget_ms)
 
     def _refinement(self, frame: LabelledFrame, index: int) -> Refinement:
         importance = _UNKNOWN_IMPORTANCE if frame.class_names[index] == UNKNOWN else 1.0
@@ -148,5 +157,5 @@ class Planner:
                 refinement.subject = Subject(self.model, points, up)
                 subjects.append(refinement.subject)
                 counts.append(refinement.first_clusters)
-        if subjects and METHODS[self.settings.method].clustered:
+        if subjects and self.settings.clustered:
             Subject.cluster_all(subjects, self.settings, counts)

@@ -32,7 +32,7 @@ class SelectionSettings(Settings):
     priority: str = setting(
         "distance",
         "Who goes first: the nearest, the least sure, or by the order of priority_classes. "
-        "Recognised objects always go before unknown ones.",
+        "Unknown objects come after these, unless one has waited 20 frames.",
         choices=("distance", "low_confidence", "class"),
     )
     priority_classes: str = setting(

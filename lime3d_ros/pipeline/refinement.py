@@ -88,14 +88,15 @@ class Refinement:
     def steps(self) -> list[Step]:
         """List the possible next steps, dearest first; none once the object has converged."""
         if self._latest is None or self.last_step is None:
-            return self._limited((8, _FIRST_SAMPLES), (8, 2 * block_size(8)), (4, 16))
+            usual = min(self._method.first_samples or _FIRST_SAMPLES, _FIRST_SAMPLES)
+            return self._limited((8, usual), (8, 2 * block_size(8)), (4, 16))
         clusters, samples = self.last_step
         if self._latest.verdict == NOISY:
             wanted = (more_samples(self._latest, samples), 2 * samples)
             return [
                 s for s in self._limited(*((clusters, n) for n in wanted)) if s > self.last_step
             ]
-        if clusters >= self._finest or not self._method.clustered:
+        if clusters >= self._finest or not self._settings.clustered:
             return []
         finer = [(count, first_samples(count)) for count in (4 * clusters, 2 * clusters)]
         cheapest = (2 * clusters, 2 * block_size(2 * clusters))

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
@@ -20,6 +21,12 @@ def test_paced_work_waits_for_the_live_frame_and_gives_the_same_result():
             assert calls == []
         np.testing.assert_array_equal(job.result(), MASKS.keep * 2.0)
     assert len(calls) > 1
+
+
+def test_a_high_cost_per_call_does_not_shrink_the_slices_to_single_masks():
+    calls = []
+    Pacer()(lambda masks: calls.append(time.sleep(0.004)) or masks.keep)(MASKS)
+    assert len(calls) < 100
 
 
 def test_cancelled_work_raises():

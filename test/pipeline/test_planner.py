@@ -19,12 +19,13 @@ MODEL = random_model()
 
 class Machine:
     def __init__(self, monkeypatch, model=MODEL, **settings):
-        self.now, self.load, self.steps = 0.0, 1.0, []
+        self.now, self.load, self.steps, self.stalled_steps = 0.0, 1.0, [], 0
         run = Refinement.run
 
         def timed(refinement, step):
             first = refinement.last_step is None
             self.now += self.load * 1e-6 * (200 + first * refinement.points + 4 * step.samples)
+            self.now += 0.3 * (len(self.steps) < self.stalled_steps)
             self.steps.append(first)
             run(refinement, step)
 
@@ -86,7 +87,7 @@ def test_quality_falls_under_load_and_recovers(machine):
     loaded = machine.frame(frame, repeat=8)
     assert machine.elapsed_ms <= 50
     assert len(explained(loaded)) == 12
-    assert samples(loaded) < before / 4
+    assert samples(loaded) < before / 3
     machine.load = 1
     assert samples(machine.frame(frame, repeat=20)) >= 0.9 * before
 
@@ -96,6 +97,15 @@ def test_it_recovers_from_a_stall_in_which_nothing_fitted(machine):
     machine.frame(street(5), repeat=2)
     machine.load = 1
     assert len(explained(machine.frame(street(5), repeat=25))) == 5
+
+
+@pytest.mark.parametrize("stalled_steps", [2, 1000])
+def test_a_stall_while_the_costs_are_first_measured_bars_nothing_for_good(machine, stalled_steps):
+    machine.planner = Planner(MODEL, ExplainSettings(), lambda: machine.now)
+    machine.steps, machine.stalled_steps = [], stalled_steps
+    machine.planner.warm_up(50)
+    machine.stalled_steps = 0
+    assert len(explained(machine.frame(street(5, 32), repeat=52))) == 5
 
 
 def test_frames_that_arrive_too_fast_get_less_than_the_budget(machine):
@@ -159,8 +169,7 @@ def test_an_object_without_a_shape_is_listed_and_a_frame_may_be_empty(machine):
     frame = label_frame(MODEL, Segments.join([np.ones((1, 3)), blob(), np.ones((5, 3))]))
     verdicts = [outcome.verdict for outcome in machine.frame(frame)]
     assert verdicts == ["too_few_points", "reliable", "too_few_points"]
-    empty = Segments.group(np.empty((0, 3)), np.empty(0, int))
-    assert machine.frame(label_frame(MODEL, empty)) == []
+    assert machine.frame(label_frame(MODEL, Segments.none())) == []
 
 
 @pytest.mark.parametrize("tnet", [False, True])

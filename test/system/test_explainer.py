@@ -46,6 +46,7 @@ def test_parameters_are_described_validated_and_take_effect(rig, pair):
     refusals = {"budget_ms": -1.0, "method": "magic", "target": "cat", "classes": "cat"}
     for name, value in refusals.items():
         assert not rig.set("explainer", **{name: value}).successful
+    assert not rig.set("explainer", method="exemplar", library="~nobody-here/examples").successful
     assert "pedestrian" in rig.set("explainer", target="cat").reason
 
     changes = {"budget_ms": 9000, "target": "cyclist", "max_distance_m": 12}
@@ -56,7 +57,9 @@ def test_parameters_are_described_validated_and_take_effect(rig, pair):
     assert [(e.verdict, e.samples) for e in result.explanations[1:]] == [("filtered", 0)] * 2
 
 
-def test_a_bad_parameter_at_the_start_is_named(rig):
+def test_a_bad_parameter_at_the_start_is_named(rig, tmp_path):
+    (tmp_path / "bad.yaml").write_text("explainer:\n  budget_ms: 5\n")
+    assert rig.start("explainer", "--params-file", str(tmp_path / "bad.yaml")).wait(60) == 2
     node = rig.start("explainer", score="odds")
     assert node.wait(60) == 2
     assert "log_odds" in node.log
@@ -67,6 +70,7 @@ def test_a_paused_explainer_takes_no_frames_and_resumes(rig, pair):
     nodes.answer(segments(1000))
     assert rig.set("explainer", enabled=False).successful
     rig.wait(lambda: not rig.node.count_subscribers("classified"), "the subscription to end")
+    rig.wait(lambda: not nodes.outputs.clouds[-1].width, "the view to be cleared")
     nodes.publisher.publish(segments(2000))
     rig.wait(lambda: nodes.outputs.labels[-1].header.stamp.sec == 2)
     assert rig.set("explainer", enabled=True).successful

@@ -45,13 +45,25 @@ def test_a_burst_of_objects_becomes_one_frame(pair, model, step_ms):
     nodes = pair()
     nodes.answer(segments(500))
     burst = [cloud(points, 1000 + step_ms * n) for n, points in enumerate(objects() * 10)]
-    frame = nodes.answer(*burst)
-    scenarios.check_frame(*frame)
+    nodes.answer(*burst)
     heard = nodes.outputs.labels
     nodes.outputs.rig.wait(lambda: sum(len(m.labels) for m in heard if m.header.stamp.sec) >= 30)
     found = [name for labels in heard if labels.header.stamp.sec for name in names(labels)]
     assert found[:30] == [model.classify(points).class_name for points in objects()] * 10
-    assert len(frame[0].labels) > 1
+    assert max(len(labels.labels) for labels in heard) > 3
+
+
+def test_a_burst_with_one_id_in_each_cloud_keeps_those_ids(pair):
+    nodes = pair()
+    nodes.answer(segments(500))
+
+    def ids_of_a_burst(stamp_ms):
+        labelled = zip(objects(), (40, 30, 50), strict=True)
+        burst = [cloud(p, stamp_ms, label=np.full(len(p), n, "u4")) for p, n in labelled]
+        return [label.segment_id for label in nodes.answer(*burst)[0].labels]
+
+    # A busy machine may pause within a burst, which ends it.
+    assert any(ids_of_a_burst(1000 * attempt) == [40, 30, 50] for attempt in range(1, 6))
 
 
 def test_id_fields_up_axes_and_map_frames_change_no_label(rig, pair):
@@ -91,6 +103,7 @@ def test_bad_scans_get_a_clear_message_and_the_next_is_handled(rig):
     for message, words in bad.values():
         publisher.publish(driver_layouts.to_ros(message))
         rig.wait(lambda words=words: words in segmenter.log, words)
+    rig.wait(lambda: sum(not message.width for message in heard) == 3, "three empty frames")
     intensity = np.arange(len(scenarios.scan()), dtype="f4")
     found = decode(labels_of(rig, publisher, heard, cloud(scenarios.scan(), 2000, i=intensity)))
     np.testing.assert_array_equal(found.points, scenarios.scan()[found.field("i").astype(int)])

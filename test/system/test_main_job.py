@@ -1,4 +1,6 @@
 import json
+import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -46,6 +48,16 @@ def test_a_recording_of_the_simulator_verifies(rig, tmp_path):
         ["lime3d", "audit", tmp_path / "live", "--verify"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_recorder_that_cannot_write_says_so_and_is_not_taken_for_a_refusal(rig, pair, tmp_path):
+    recorder = rig.start("recorder", directory=tmp_path / "full")
+    resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    nodes = pair()
+    rig.node.create_timer(0.1, lambda: nodes.publisher.publish(scenarios.segments()))
+    rig.wait(lambda: recorder.poll() is not None)
+    assert recorder.returncode == 1
+    assert f"{tmp_path / 'full'} ends here" in recorder.log
 
 
 @pytest.mark.parametrize(
@@ -128,8 +140,6 @@ def test_detections_restate_the_labels(rig, pair):
 
 def test_the_viewer_becomes_rviz_in_the_frame_of_the_cloud(rig, pair, tmp_path, monkeypatch):
     """Checks the command that the viewer runs, with a program in rviz2's place that prints it."""
-    import os
-
     index = tmp_path / "share/ament_index/resource_index/packages/rviz2"
     program = tmp_path / "lib/rviz2/rviz2"
     for path in (index, program):
