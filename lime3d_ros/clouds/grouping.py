@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array
+from .strips import join_strips
 
 _DOUBLING_RANGE_M = 45.0  # returns thin out with range, so voxels grow: twice as wide here
 _VOXEL_HEIGHT_M = 0.4
@@ -31,11 +32,14 @@ def group_points(x: Array, y: Array, height: Array, voxel_m: float, min_points: 
     grid = _Grid(x, y, height, voxel_m)
     group = grid.touching_groups()
     size = np.bincount(group, np.bincount(grid.voxel_of_point))
-    level = np.empty(len(group), np.float32)
-    level[grid.voxel_of_point] = height
+    point = np.empty(len(group), np.intp)  # any one of each voxel
+    point[grid.voxel_of_point] = np.arange(len(x))
+    level = height.take(point)
     foot, top = np.full(len(size), np.inf, np.float32), np.zeros(len(size), np.float32)
     np.minimum.at(foot, group, level)
     np.maximum.at(top, group, level)
+    chain = join_strips(x.take(point), y.take(point), group, top - foot >= _STANDING_HEIGHT_M)
+    group, size = chain.take(group), np.bincount(chain, size, len(size))
     fragment = (size < min_points) | (foot > _STANDING_FOOT_M) | (top - foot < _STANDING_HEIGHT_M)
     source, target = map(group.take, grid.in_line_of_sight(np.flatnonzero(fragment.take(group))))
     return _join_larger(source, target, size).take(group).take(grid.voxel_of_point)

@@ -43,3 +43,15 @@ def test_a_fragment_does_not_bridge_two_objects():
     back, roof, wall = groups_of(upright(10), ROOF_LINE, upright(11.6, 2))
     assert back == roof
     assert back.isdisjoint(wall)
+
+
+def column(degrees, range_m):
+    bearing, heights = np.radians(degrees), np.arange(0.3, 4, 0.1)
+    return [(range_m * np.cos(bearing), range_m * np.sin(bearing), z) for z in heights]
+
+
+def test_the_strips_of_a_grazed_wall_join_and_a_row_of_poles_does_not():
+    wall = groups_of(*(column(10 + 0.35 * n, 40 - 1.5 * n) for n in range(5)))
+    assert len(set.union(*wall)) == 1
+    poles = groups_of(*(column(10 + 2 * n, 40 - 1.5 * n) for n in range(5)))
+    assert len(set.union(*poles)) == 5
