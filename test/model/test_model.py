@@ -62,6 +62,14 @@ def test_the_shipped_model_is_small_and_plain(model):
     assert sum(layer.weight.size for layer in weights.head) <= 13_000
 
 
+def test_the_shipped_model_uses_its_units(model, rng):
+    objects = [sample_object(name, rng) for name in model.class_names * 5]
+    hidden = np.vstack([model.preprocessing.prepare(points).inputs for points in objects])
+    for layer in model.network.weights.point[:-1]:
+        hidden = np.maximum(hidden @ layer.weight + layer.bias, 0)
+        assert hidden.any(axis=0).mean() > 0.9
+
+
 def test_a_label_does_not_depend_on_place_height_or_heading(model, rng):
     points = sample_object("cyclist", rng).astype(float)
     moved = points @ yaw_matrix(2.0) + np.array([6e5, -4e6, 900])
