@@ -28,7 +28,7 @@ class ArrayCache(Generic[T]):
                 return entry[0]
         value = self._make(*key)
         size = sum(part.nbytes for part in vars(value).values() if isinstance(part, np.ndarray))
-        if size <= self._limit / 2:
+        if size <= self._limit * 2 / 3:
             with self._lock:
                 self._entries[key] = value, size
                 held = sum(size for _, size in self._entries.values())

@@ -27,7 +27,7 @@ _OVERRIDABLE = (
     QoSPolicyKind.DEPTH,
 )
 _QUIET_SPINS = 2  # a timer or /clock may take one turn while messages still wait
-_LONGEST_BACKLOG_S = 0.1
+_LONGEST_BACKLOG_S = 1.0  # under a flood, work still gets a turn
 
 
 class PipelineNode(Node):

@@ -64,6 +64,8 @@ class StepCosts:
             bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
             # Even a measured step is bounded, or one stall would bar it for good.
             slack = np.where(self._measured[: stage + 1], np.float32(_SLACK), np.float32(1))
+            # A first step comes clustered, in a batch; a later one pays for its own clusters.
+            slack[_NEW_CLUSTERS:stage] *= _SLACK
             stages = self._best_s[: stage + 1]
             np.minimum(stages, bound * larger * slack, out=stages)
 

@@ -59,27 +59,30 @@ class Planner:
 
     def warm_up(self, budget_ms: float) -> None:
         """Time the steps on made-up objects, which also builds the masks and solvers."""
-        most, stop = self.model.preprocessing.points, self._clock() + 1.0
-        for size in sorted({min(size, most) for size in (*_WARM_UP_SIZES, most)}):
-            points = np.random.RandomState(0).normal(size=(size, 3 + len(self.model.fields)))
+        most = self.model.preprocessing.points
+        sizes = sorted({min(size, most) for size in (*_WARM_UP_SIZES, most)})
+        coarse = [
+            (size, step) for size in sizes for step in Refinement(size, self.settings).steps()[::-1]
+        ]
+        finer = [
+            (most, Step(clusters, 1 << power))
+            for power in range(8, MOST_SAMPLES.bit_length())
+            for clusters in (16, 32, 64, 128)
+            if 1 << power >= first_samples(clusters) and clusters <= most
+        ]
+        self._made_up(*coarse[0]).run(coarse[0][1])  # not timed, as it imports the method
+        stop = self._clock() + 1.0
+        self._spender.run(self._made_up(*coarse[0]), coarse[0][1])
+        for size, step in (*coarse, *coarse, *finer):
+            cost_s = self._spender.costs.predict_s(Refinement(size, self.settings), step)
+            if cost_s < 4 * budget_ms / 1000 and self._clock() < stop:
+                self._spender.run(self._made_up(size, step), step)
 
-            def fresh(points: Array = points) -> Refinement:
-                return Refinement(len(points), self.settings, Subject(self.model, points))
-
-            coarse = fresh().steps()
-            if size <= _WARM_UP_SIZES[0]:
-                fresh().run(coarse[-1])  # not timed, as it imports the method
-            self._spender.run(fresh(), coarse[-1])
-            finer = [
-                Step(clusters, samples)
-                for samples in 2 ** np.arange(8, MOST_SAMPLES.bit_length()).astype(object)
-                for clusters in (16, 32, 64, 128)
-                if samples >= first_samples(clusters) and size == most >= clusters
-            ]
-            for step in [*coarse[::-1], *coarse[::-1], *finer]:
-                affordable = self._spender.costs.predict_s(fresh(), step) < 4 * budget_ms / 1000
-                if affordable and self._clock() < stop:
-                    self._spender.run(fresh(), step)
+    def _made_up(self, size: int, step: Step) -> Refinement:
+        points = np.random.RandomState(0).normal(size=(size, 3 + len(self.model.fields)))
+        refinement = Refinement(size, self.settings)
+        self._begin([(refinement, step)], [points], "z_up")
+        return refinement
 
     def explain(
         self,
@@ -105,13 +108,14 @@ class Planner:
         objects = list(frame.segments)
         points_of = {r: objects[index] for r, index in zip(refinements, order, strict=True)}
 
-        def begin(batch: Sequence[Refinement]) -> None:
-            self._begin(batch, [points_of[refinement] for refinement in batch], frame.up)
+        def begin(batch: Sequence[tuple[Refinement, Step]]) -> None:
+            self._begin(batch, [points_of[refinement] for refinement, _ in batch], frame.up)
 
         clicked = refinements[: self.queue.focus is not None]
         self._spender.cover(clicked, deadline, begin)
         self._spender.refine(clicked, min(started + _FOCUS_SHARE * budget_s, deadline))
-        self._spender.cover(refinements[len(clicked) :], deadline, begin)
+        for _ in range(2):  # the second serves those that a wrong prediction left out
+            self._spender.cover([r for r in refinements if not r.best], deadline, begin)
         if not any(refinement.best for refinement in refinements):
             # Under heavy load the first object may use the reserve: a little late beats nothing.
             self._spender.cover(refinements[:1], deadline + reserve_s, begin)
@@ -148,14 +152,16 @@ class Planner:
             importance=_FOCUS_IMPORTANCE if index == self.queue.focus else importance,
         )
 
-    def _begin(self, refinements: Sequence[Refinement], objects: list[Array], up: str) -> None:
+    def _begin(
+        self, batch: Sequence[tuple[Refinement, Step]], objects: list[Array], up: str
+    ) -> None:
         """Prepare and coarsely cluster a batch. An object with no shape gets no subject."""
         prepared = self.model.preprocessing.prepare_all(objects, up)
         subjects, counts = [], []
-        for refinement, points in zip(refinements, prepared, strict=True):
+        for (refinement, step), points in zip(batch, prepared, strict=True):
             if points:
                 refinement.subject = Subject(self.model, points, up)
                 subjects.append(refinement.subject)
-                counts.append(refinement.first_clusters)
+                counts.append(step.clusters)
         if subjects and self.settings.clustered:
             Subject.cluster_all(subjects, self.settings, counts)

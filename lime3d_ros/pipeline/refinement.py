@@ -80,11 +80,6 @@ class Refinement:
             return 1 + min(self.best.noise if self.best else 1, 1)
         return max(1 / self.best.clusters - 1 / (2 * self._finest), 0)
 
-    @property
-    def first_clusters(self) -> int:
-        """Give the clusters of the first step, given time for it."""
-        return min(8, self._finest)
-
     def steps(self) -> list[Step]:
         """List the possible next steps, dearest first; none once the object has converged."""
         if self._latest is None or self.last_step is None:
