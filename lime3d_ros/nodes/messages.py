@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,8 @@ def explanation_message(record: Mapping[str, Any]) -> Explanation:
     if not record["samples"]:
         return Explanation(**record)
     converted = {
-        "options": json.dumps(record["options"]),
-        "details": json.dumps(jsonable(record["details"])),
+        "options": _json_object(*record["options"].items()),
+        "details": _json_object(*record["details"].items()),
         "weights": as_array("f", record["weights"]),
         "standard_errors": as_array("f", record["standard_errors"]),
         "centres": as_array("d", record["centres"]),
@@ -83,6 +84,11 @@ def explanation_message(record: Mapping[str, Any]) -> Explanation:
         "r2": float(record["r2"]),
     }
     return Explanation(**{**record, **converted})
+
+
+@lru_cache(maxsize=16)
+def _json_object(*items: tuple[str, Any]) -> str:
+    return json.dumps(jsonable(dict(items)))
 
 
 def detections_message(labels: Labels) -> Any:
