@@ -35,11 +35,10 @@ def measure() -> np.ndarray:
     planner, rows = Planner(model, ExplainSettings()), []
     planner.warm_up(max(BUDGETS_MS))
     for budget_ms in (max(BUDGETS_MS), *BUDGETS_MS):
-        found = [
-            outcome
-            for frame in frames
-            for outcome in planner.explain(frame, SelectionSettings(), budget_ms, time.monotonic())
-        ]
+        found = []
+        for frame in frames:
+            found += planner.explain(frame, SelectionSettings(), budget_ms, time.monotonic())
+            planner.published()
         errors = np.array(
             [
                 1 - np.corrcoef(o.explanation.point_attributions, truth.point_attributions)[0, 1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,8 +14,6 @@ from common import data, median_s, print_table
 
 # isort: split
 import numpy as np
-from lime3d_ros.msg import Explanations, Labels
-from sensor_msgs.msg import PointCloud2
 from subjects import largest_real_objects, real_frames
 
 from lime3d_ros import explain, load_model, read_cloud
@@ -24,20 +21,12 @@ from lime3d_ros.clouds.files import cloud_files
 from lime3d_ros.clouds.segmenter import SegmenterSettings, segment
 from lime3d_ros.clouds.segments import Segments
 from lime3d_ros.methods.settings import ExplainSettings
-from lime3d_ros.nodes.rig import Rig
 from lime3d_ros.pipeline.labelling import label_frame
 from lime3d_ros.pipeline.overlay import overlay
 from lime3d_ros.pipeline.planner import Planner
 from lime3d_ros.pipeline.priority import SelectionSettings
 
 MODEL = load_model()
-QUICK_DISCOVERY = Path(__file__).parents[1] / "config" / "quick_discovery.xml"
-OUTPUTS = {
-    "replay": (PointCloud2, "points"),
-    "segmenter": (PointCloud2, "segments"),
-    "classifier": (Labels, "labels"),
-    "explainer": (Explanations, "explanations"),
-}
 
 
 def cost(run: Callable[[], object]) -> tuple[float, float]:
@@ -125,36 +114,9 @@ def commands(scratch: Path) -> list[list[object]]:
     ]
 
 
-def first_outputs(together: bool) -> list[float]:
-    """Time each node from its start to its first output: all started at once, or one by one."""
-    with Rig() as rig:
-        heard, started = {}, {}
-        for name, (kind, topic) in OUTPUTS.items():
-            heard[name] = rig.listen(kind, topic, lambda _: time.monotonic(), raw=True)
-            source = {"bag": data("street-sequence"), "loop": True} if name == "replay" else {}
-            started[name] = time.monotonic()
-            rig.start(name, **source)
-            rig.wait(lambda name=name: together or heard[name])
-        rig.wait(lambda: all(heard.values()))
-    return [heard[name][0] - started[name] for name in OUTPUTS]
-
-
-def node_starts() -> list[list[object]]:
-    """Give the median and the worst of five starts."""
-    rows: list[list[object]] = []
-    for discovery in ("default", "quick"):
-        for title, together in (("all at once", True), ("one by one", False)):
-            times = np.array([first_outputs(together) for _ in range(5)])
-            figures = (f"{np.median(t):.1f}, {t.max():.1f}" for t in times.T)
-            rows.append([f"{title}, {discovery} discovery", *figures])
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(QUICK_DISCOVERY)
-    return rows
-
-
 if __name__ == "__main__":
     print_table(["job", "ms", "at 10x (<= 10)", "MB", "at 10x (<= 10)"], growth())
     stages = ["read", "segment", "label", "explain all", "lime3d explain"]
     print_table(["sensor", "points", "objects", *(f"{stage} ms" for stage in stages)], sensors())
     with tempfile.TemporaryDirectory() as folder:
         print_table(["start-up (target)", "s"], commands(Path(folder)))
-    print_table(["first output, s (median, worst; 2)", *OUTPUTS], node_starts())

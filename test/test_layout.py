@@ -1,6 +1,7 @@
 """Rules of the whole package: who imports what, and what is kept equal by a test."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,22 @@ def test_a_missing_tool_is_named_before_anything_is_installed():
     done = subprocess.run(command, env={"PATH": ""}, capture_output=True, text=True)
     assert done.returncode == 1
     assert "CMake (cmake), make (make), a C++ compiler" in done.stderr
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    for page in pages:
+        for file, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+                assert anchor in slugs, f"{page.name} links to {file}#{anchor}"
+
+
+def test_the_python_page_runs_as_written():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["why_not"].class_name == "pedestrian"

@@ -82,7 +82,7 @@ class FinishingCost:
     """Predicts the seconds from the last step until a frame's results are published."""
 
     def __init__(self) -> None:
-        self._rates: deque[float] = deque([1e-7], maxlen=20)
+        self._rates: deque[float] = deque([5e-8], maxlen=20)
 
     def predict_s(self, objects: int, points: int) -> float:
         """Predict what three quarters of the recent frames stayed within, which ignores hiccups."""
