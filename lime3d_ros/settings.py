@@ -8,6 +8,7 @@ import numbers
 import typing
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from .errors import SettingsError
@@ -15,11 +16,11 @@ from .errors import SettingsError
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
 
-_ACCEPTED = {
+_ACCEPTED: dict[type, tuple[Any, str]] = {
     bool: (bool, "true or false"),
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
-    str: (str, "text"),
+    str: (str | PurePath, "text"),
 }
 
 

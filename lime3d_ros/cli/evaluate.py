@@ -15,6 +15,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..clouds.axes import from_z_up
+from ..clouds.bags.bag import is_bag
 from ..clouds.cloud import Cloud
 from ..clouds.files import cloud_files, load_cloud
 from ..clouds.segmenter import SegmenterSettings
@@ -162,6 +163,8 @@ def _some(items: Sequence[T], most: int) -> list[T]:
 
 
 def _files(root: Path) -> list[Path]:
+    if is_bag(root):
+        raise CloudError(f"{root} is a bag; evaluate takes cloud files, and audit takes bags")
     if not (files := cloud_files(root) if root.is_dir() else [root]):
         raise CloudError(f"{root}: found no cloud files")
     return files

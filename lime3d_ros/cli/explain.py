@@ -20,6 +20,7 @@ from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings, load_model
 from ..model.model import Model
 from ..pipeline.explaining import explain_or_say_why
+from ..pipeline.findings import cloud_findings
 from ..pipeline.labelling import LabelledFrame, label_frame, segments_of
 from ..pipeline.planner import BudgetSettings, Outcome, Planner
 from ..pipeline.priority import SelectionSettings
@@ -29,6 +30,7 @@ from .flags import add_input_kind, add_settings
 from .main import printable
 
 READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
+_FEW_FOR_A_SCAN = 10_001
 _SUFFIXES = (".ply", ".png", ".html")
 _COLUMNS = (
     *("id", "class", "prob.", "points", "explained", "verdict"),
@@ -118,6 +120,15 @@ def explain_file(arguments: argparse.Namespace) -> Explained:
         raise CloudError(f"{arguments.cloud}: {error}") from error
     dropped = f", {cloud.dropped} invalid ones dropped" if cloud.dropped else ""
     print(f"Read as {READ_AS[kind]}: {len(cloud.points)} points{dropped}.", file=sys.stderr)
+    notes = (
+        []
+        if arguments.input == "object"
+        else [*cloud_findings(cloud.points, kind, inputs.up).values()]
+    )
+    if kind == "scan" and not arguments.input and len(cloud.points) < _FEW_FOR_A_SCAN:
+        notes.append("if this is one object in another unit, add --input object")
+    for note in notes:
+        print(f"Note: {note}.", file=sys.stderr)
     frame = label_frame(model, segments, inputs.up)
     if arguments.budget_ms is None:
         outcomes = [explain_or_say_why(model, points, settings, inputs.up) for points in segments]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
+from ..errors import SettingsError
 from ..settings import specs
 
 
@@ -31,6 +33,20 @@ def add_settings(
         description = spec.description + (f" (default: {default})" if shown else "")
         flag = "--" + spec.name.replace("_", "-")
         group.add_argument(flag, help=description.replace("%", "%%"), **options)
+
+
+def add_model_out(parser: argparse.ArgumentParser) -> None:
+    """Add `--out` for a model file, which `check_model_out` guards."""
+    parser.add_argument("--out", type=Path, required=True, help="the model file to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
+
+
+def check_model_out(arguments: argparse.Namespace) -> None:
+    """Refuse to replace a file unasked."""
+    if arguments.out.is_dir():
+        raise SettingsError(f"--out {arguments.out} is a folder; name the model file")
+    if arguments.out.exists() and not arguments.overwrite:
+        raise SettingsError(f"{arguments.out} exists. Choose another --out, or add --overwrite")
 
 
 def add_input_kind(parser: argparse.ArgumentParser) -> None:

@@ -10,14 +10,14 @@ from ..model.checkpoint import import_checkpoint
 from ..model.class_list import read_class_names
 from ..model.file import save_model
 from ..model.preprocessing import Preprocessing
-from .flags import add_settings
+from .flags import add_model_out, add_settings, check_model_out
 from .main import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
     parser.add_argument("checkpoint", type=Path, help="a state dict saved by torch")
-    parser.add_argument("--out", type=Path, required=True, help="the model file to write")
+    add_model_out(parser)
     parser.add_argument(
         "--classes", type=Path, required=True, help="class names in output order, one per line"
     )
@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Convert the checkpoint."""
     if arguments.out.resolve() in (arguments.checkpoint.resolve(), arguments.classes.resolve()):
         raise SettingsError(f"--out {arguments.out} would overwrite an input")
+    check_model_out(arguments)
     names = read_class_names(arguments.classes)
     model = import_checkpoint(arguments.checkpoint, names, Preprocessing.pick(vars(arguments)))
     save_model(model, arguments.out)

@@ -18,7 +18,7 @@ from ..training import street
 from ..training.datasets import Example, is_sydney, read_dataset, split
 from ..training.scoring import confusion, confusion_table, weighted_f1
 from ..training.settings import TrainingSettings
-from .flags import add_settings
+from .flags import add_model_out, add_settings, check_model_out
 from .main import printable
 
 
@@ -38,7 +38,7 @@ class DataSettings(Settings):
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
     parser.add_argument("data", type=Path, help="a folder of cloud files per class, or Sydney")
-    parser.add_argument("--out", type=Path, required=True, help="the model file to write")
+    add_model_out(parser)
     add_settings(parser, DataSettings, "data")
     add_settings(parser, TrainingSettings, "training")
     add_settings(parser, Preprocessing, "preprocessing", defaults={"normalize": "upright"})
@@ -52,8 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     require("torch", "Training")
     from ..training.recipes import train_model, train_street_model
 
-    if arguments.out.is_dir():
-        raise SettingsError(f"--out {arguments.out} is a folder; name the model file")
+    check_model_out(arguments)
     # An unwritable place must show now, and not after the training.
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=arguments.out.parent).close()

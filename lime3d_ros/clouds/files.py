@@ -19,7 +19,7 @@ from .text import read_text
 
 def read_cloud(path: str | os.PathLike[str], fields: Sequence[str] = ()) -> Array:
     """Read the valid points (N, 3) of a file, followed by a column for each of `fields`."""
-    return load_cloud(path).with_fields(fields)
+    return load_cloud(path).with_fields([fields] if isinstance(fields, str) else fields)
 
 
 def load_cloud(path: str | os.PathLike[str]) -> Cloud:

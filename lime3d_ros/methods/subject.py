@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from ..errors import ModelError
 from ..model.masks import Encoded, Scorer
 from ..model.model import Classification, Model
 from ..model.preprocessing import Prepared
@@ -36,6 +37,8 @@ class Subject:
         pace: Callable[[Scorer], Scorer] | None = None,
     ) -> None:
         self.model, self.up = model, up
+        if not isinstance(model, Model):
+            raise ModelError(f"a {type(model).__name__} is no model; use load_model or wrap_model")
         if not isinstance(points, Prepared):
             points = model.preprocessing.prepare(points, up)
         self.prepared, self._pace = points, pace

@@ -51,6 +51,8 @@ def load_model(path: str | os.PathLike[str] | None = None, device: str = "cpu") 
 
 def _from_factory(name: str) -> Model:
     source, _, function = name.rpartition(":")
+    if not source:
+        raise ModelError(f"model python:{name} names no function, as python:{name}:build would")
     try:
         if source.endswith(".py"):
             model = runpy.run_path(os.path.expanduser(source))[function]()

@@ -28,7 +28,9 @@ def graph_findings(node: Node, topic: str, type_name: str) -> dict[str, str]:
         others = [
             name
             for name, types in node.get_topic_names_and_types()
-            if type_name in types and node.count_publishers(name)
+            if type_name in types
+            and node.count_publishers(name)
+            and "explanation_cloud" not in name
         ]
         hint = f"; this type is published on {', '.join(others)}" if others else ""
         return {

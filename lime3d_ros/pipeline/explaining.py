@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import numbers
 import time
 from dataclasses import replace
 from typing import Any
 
 from ..arrays import Array
+from ..errors import SettingsError
 from ..methods.explanation import NOISY, TOO_FEW_POINTS, Explanation
 from ..methods.registry import METHODS
 from ..methods.settings import ExplainSettings
@@ -40,7 +42,10 @@ def explain(
     `target` is a class name or index. `options` are the other fields of `ExplainSettings`.
     """
     started = time.monotonic()
-    if target is not None and target in range(len(model.class_names)):
+    subject = Subject(model, points, up)
+    if isinstance(target, numbers.Integral):
+        if not 0 <= int(target) < len(model.class_names):
+            raise SettingsError(f"target {target} is past the {len(model.class_names)} classes")
         target = model.class_names[int(target)]
     settings = _settings(
         method=method,
@@ -51,7 +56,6 @@ def explain(
         score=score,
         **options,
     )
-    subject = Subject(model, points, up)
     if budget_ms is None:
         return explain_subject(subject, settings)
     deadline = started + BudgetSettings(budget_ms).budget_ms / 1000

@@ -45,7 +45,7 @@ def read_dataset(root: Path, fields: Sequence[str] = ()) -> list[Example]:
     """Read either layout."""
     examples = _read_sydney(root, fields) if is_sydney(root) else _read_folders(root, fields)
     if not examples:
-        raise CloudError(f"{root}: found no cloud files; expected one folder of them per class")
+        raise CloudError(f"{root}: found no cloud files in subfolders; expected one per class")
     return examples
 
 

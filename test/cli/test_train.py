@@ -32,7 +32,9 @@ def folder(tmp_path):
 def train(tmp_path):
     def run(root, *flags):
         out = tmp_path / "model.npz"
-        status = main(["train", str(root), "--out", str(out), *QUICK, "--epochs", "30", *flags])
+        status = main(
+            ["train", str(root), "--overwrite", "--out", str(out), *QUICK, "--epochs", "30", *flags]
+        )
         return load_model(out) if status == 0 else status
 
     return run
@@ -103,7 +105,7 @@ def test_wrong_data_is_named(train, folder, tmp_path, capsys):
     np.save(folder / "tall" / "dot", np.ones((5, 3)))
     causes = {
         folder: "tall/dot.npy: all 5 points",
-        folder / "flat": "one folder of them per class",
+        folder / "flat": "in subfolders",
         write_classes(tmp_path / "one", {"only": (1, 0)}): "two or more classes",
     }
     for root, cause in causes.items():

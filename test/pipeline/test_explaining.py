@@ -79,6 +79,7 @@ def test_all_classes_come_from_one_set_of_samples():
         (np.ones((9, 3)), {}, "the same"),
         (np.ones((9, 2)), {}, "shape"),
         (blob(), {"target": "cat"}, "car, pole, pedestrian"),
+        (blob(), {"target": 9}, "3 classes"),
         (blob(), {"method": "magic"}, "lime"),
         (blob(), {"kernel": 1}, "kernel_width"),
         (blob(), {"samples": "many"}, "whole number"),
@@ -88,3 +89,8 @@ def test_all_classes_come_from_one_set_of_samples():
 def test_bad_input_names_its_cause(points, options, words):
     with pytest.raises(Lime3dError, match=words):
         explain(random_model(), points, **options)
+
+
+def test_something_that_is_no_model_is_named():
+    with pytest.raises(Lime3dError, match="a str is no model"):
+        explain("my.npz", blob())
