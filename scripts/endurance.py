@@ -52,7 +52,9 @@ def soak(rig: Rig, short: bool) -> str:
     )
 
     def memory() -> np.ndarray:
-        return np.array([psutil.Process(node.pid).memory_info().rss for node in nodes.values()])
+        # Without mapped files, which the kernel may drop and so hide a leak.
+        infos = [psutil.Process(node.pid).memory_info() for node in nodes.values()]
+        return np.array([info.rss - info.shared for info in infos])
 
     await_frames(rig, frames)
     rig.spin(settle_s)

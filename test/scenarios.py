@@ -18,6 +18,7 @@ from lime3d_ros.nodes.convert import cloud_message
 from lime3d_ros.pipeline.labelling import label_frame
 
 AMPLE_MS = 20_000.0  # so that a slow machine changes no result
+DISCOVERY_S = 8.0  # two nodes that both know the rig may not yet know each other
 
 
 @cache

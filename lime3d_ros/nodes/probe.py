@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import rclpy
@@ -21,7 +20,7 @@ from .graph import POINT_CLOUD, graph_findings, is_best_effort
 from .health import HARDWARE_ID, OK
 from .inputs import silence_findings, subscribe
 
-_DISCOVERY_S, _SETTLING_S = 4.0, 1.0
+_DISCOVERY_S = 3.5  # Fast DDS announces each node every 3 s
 
 
 @dataclass
@@ -56,12 +55,13 @@ def listen(topic: str, seconds: float) -> Heard:
         node, heard = Node("lime3d_doctor"), Heard()
         topic = node.resolve_topic_name(topic)
         node.create_subscription(DiagnosticArray, "/diagnostics", heard.diagnostics, 50)
-        _spin(node, _DISCOVERY_S, until=lambda: node.count_publishers(topic))
-        _spin(node, _SETTLING_S)
-        heard.subscribers = [each.node_name for each in node.get_subscriptions_info_by_topic(topic)]
+        _spin(node, _DISCOVERY_S)
+        if not node.count_publishers(topic):
+            _spin(node, _DISCOVERY_S)
         best_effort = bool(is_best_effort(node, topic))
         subscribe(node, PointCloud2, topic, heard.cloud, 10, best_effort)
         _spin(node, seconds)
+        heard.subscribers = [each.node_name for each in node.get_subscriptions_info_by_topic(topic)]
         if heard.last is None:
             heard.findings |= silence_findings(node, topic, POINT_CLOUD)
         else:
@@ -72,7 +72,7 @@ def listen(topic: str, seconds: float) -> Heard:
         rclpy.try_shutdown()
 
 
-def _spin(node: Node, seconds: float, until: Callable[[], object] = bool) -> None:
+def _spin(node: Node, seconds: float) -> None:
     stop = time.monotonic() + seconds
-    while time.monotonic() < stop and not until():
+    while time.monotonic() < stop:
         rclpy.spin_once(node, timeout_sec=0.05)

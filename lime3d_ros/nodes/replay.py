@@ -25,7 +25,7 @@ from .convert import cloud_message, further_fields
 from .settings import ReplaySettings
 
 _SIMULATED_PERIOD_NS = 100_000_000
-_WAIT_FOR_SUBSCRIBER_S = 5.0
+_WAIT_FOR_SUBSCRIBER_S = 10.0
 _WAIT_FOR_RECEIPT = Duration(seconds=8)  # Fast DDS resends lost fragments only every 3 s
 _LONGEST_PAUSE_S = 5.0
 _FLOAT32_RANGE_M = 10_000.0  # RViz draws only float32, which holds millimetres up to here

@@ -83,8 +83,8 @@ def test_a_recording_of_different_models_is_named(rig, pair, tmp_path):
     recorder = rig.start("recorder", directory=tmp_path / "bag", storage="sqlite3")
     rig.wait(lambda: rig.node.count_subscribers("markers"), "the recorder")
     nodes = pair(model=f"python:{tmp_path / 'other.py'}:make")
-    for stamp in (1000, 2000, 3000):
-        nodes.answer(scenarios.segments(stamp))
-        rig.spin(0.5)
+    nodes.answer(scenarios.segments())
+    rig.node.create_timer(0.2, lambda: nodes.publisher.publish(scenarios.segments()))
+    rig.spin(scenarios.DISCOVERY_S)
     recorder.stop()
     assert "the same model" in doctor(rig, tmp_path / "bag")[1]

@@ -43,6 +43,7 @@ def test_a_recording_of_the_simulator_verifies(rig, tmp_path):
     rig.wait(lambda: rig.node.count_subscribers("explanations"), "the recorder")
     rig.start("replay", beams=32, loop=True, rate_hz=3)
     scenarios.a_replay_runs_by_itself(rig)
+    rig.spin(scenarios.DISCOVERY_S)
     assert recorder.stop() == 0
     done = subprocess.run(
         ["lime3d", "audit", tmp_path / "live", "--verify"], capture_output=True, text=True
