@@ -7,8 +7,8 @@ import numpy as np
 import zstandard
 from rosbags import rosbag1, rosbag2
 
-from lime3d_ros.clouds.bags.messages import POINT_CLOUD, cloud_message, serialize, typestore
-from lime3d_ros.clouds.pointcloud2 import pack
+from lime3d_ros.clouds.bags.messages import cloud_message, serialize, typestore
+from lime3d_ros.clouds.pointcloud2 import POINT_CLOUD, pack
 
 COUNT = 20
 

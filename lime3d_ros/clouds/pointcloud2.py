@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..errors import CloudError
 from .cloud import Cloud, check_point_count
 
+POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 _TYPE_OF = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 _DATATYPE_OF = {np.dtype(code): datatype for datatype, code in _TYPE_OF.items()}
 

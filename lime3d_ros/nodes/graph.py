@@ -7,8 +7,6 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
-POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
-
 
 def type_name_of(message_type: Any) -> str:
     """Name a message class as the graph does."""

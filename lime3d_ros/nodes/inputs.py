@@ -11,10 +11,11 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
+from ..clouds.pointcloud2 import POINT_CLOUD
 from ..pipeline.findings import BEST_EFFORT_FIX, loss_findings
 from .base import PipelineNode
 from .convert import stamp_ns
-from .graph import POINT_CLOUD, graph_findings, is_best_effort, type_name_of
+from .graph import graph_findings, is_best_effort, type_name_of
 
 _FOLLOW_EVERY_S = 0.25
 _SILENCE_S = 3.0

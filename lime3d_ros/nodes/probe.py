@@ -13,10 +13,11 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import PointCloud2
 
+from ..clouds.pointcloud2 import POINT_CLOUD
 from ..errors import SettingsError
 from ..pipeline.findings import loss_findings
 from .convert import stamp_ns
-from .graph import POINT_CLOUD, graph_findings, is_best_effort
+from .graph import graph_findings, is_best_effort
 from .health import HARDWARE_ID, OK
 from .inputs import silence_findings, subscribe
 

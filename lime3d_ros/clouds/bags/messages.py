@@ -12,7 +12,6 @@ from ..pointcloud2 import Packed
 from .compression import ZSTD_MAGIC, decompress
 from .storage import Stored
 
-POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 # Copies of the package's msg/ folder, which a pip install lacks. A test keeps them equal.
 DEFINITIONS = Path(__file__).with_name("definitions")
 

@@ -11,9 +11,9 @@ from typing import Any
 from ...errors import CloudError
 from ..cloud import Cloud
 from ..files import READERS, cloud_files, load_cloud
-from ..pointcloud2 import decode
+from ..pointcloud2 import POINT_CLOUD, decode
 from .bag import Bag, Problems, is_bag
-from .messages import POINT_CLOUD, deserialize, stamp_ns_of
+from .messages import deserialize, stamp_ns_of
 from .storage import Stored
 
 FOLDER_FRAME = "lidar"

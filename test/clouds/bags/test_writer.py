@@ -7,7 +7,8 @@ from bag_samples import cdr, stamp_of
 from rosbags.highlevel import AnyReader
 
 from lime3d_ros.clouds.bags import BagWriter, open_recording
-from lime3d_ros.clouds.bags.messages import DEFINITIONS, POINT_CLOUD
+from lime3d_ros.clouds.bags.messages import DEFINITIONS
+from lime3d_ros.clouds.pointcloud2 import POINT_CLOUD
 from lime3d_ros.errors import CloudError, SettingsError
 
 STORAGES = pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
