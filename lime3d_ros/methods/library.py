@@ -36,7 +36,7 @@ def posed(inputs: Array, preprocessing: Preprocessing) -> Array:
 
 
 def sketch(cloud: Array) -> Array:
-    """Thin a cloud to a fixed number of points, repeating some if it has fewer."""
+    """Thin a cloud to the few points that the search compares."""
     return cloud[thin(len(cloud), _SKETCH_POINTS)]
 
 
@@ -67,7 +67,7 @@ def _simulated(class_name: str, preprocessing: Preprocessing) -> Examples:
 def _read(folder: Path, changed_ns: int, preprocessing: Preprocessing, up: str) -> Examples:
     if not (files := cloud_files(folder)):
         raise CloudError(f"{folder}: found no cloud files")
-    chosen = thin(len(files), min(len(files), MAX_EXAMPLES))
+    chosen = thin(len(files), MAX_EXAMPLES)
     return _collect([_read_one(files[index], preprocessing, up) for index in chosen])
 
 
@@ -84,4 +84,6 @@ def _pose(points: Array, preprocessing: Preprocessing, up: str = "z_up") -> Arra
 
 
 def _collect(clouds: list[Array]) -> Examples:
-    return Examples(clouds, np.array([sketch(cloud) for cloud in clouds]))
+    sketches = [sketch(cloud) for cloud in clouds]
+    shape = max(each.shape for each in sketches)  # smaller ones repeat their points
+    return Examples(clouds, np.array([np.resize(each, shape) for each in sketches]))

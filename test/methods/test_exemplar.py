@@ -64,6 +64,12 @@ def test_most_objects_are_nearest_to_the_simulated_examples_of_their_own_class()
     assert np.mean(right) >= 0.8
 
 
+def test_examples_of_few_points_stand_beside_large_ones(tmp_path):
+    small = wedge()[:30]
+    options = library(tmp_path, car=[blob(20), small, wedge(9)])
+    assert explain(random_model(), small, neighbours=1, **options).details["mean_distance"] < 1e-5
+
+
 def test_an_example_added_to_the_folder_is_used(tmp_path):
     model = random_model()
     before = explain(model, wedge(), **library(tmp_path, car=[blob()]))
