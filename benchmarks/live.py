@@ -21,9 +21,9 @@ from sensor_msgs.msg import PointCloud2
 from subjects import real_frames
 from visualization_msgs.msg import MarkerArray
 
+from lime3d_ros.clouds.pointcloud2 import stamp_ns_of
 from lime3d_ros.methods.designs import block_size
 from lime3d_ros.model.preprocessing import thin
-from lime3d_ros.nodes.convert import stamp_ns
 from lime3d_ros.nodes.rig import Rig
 
 BUDGET_MS, SETTLE_S = 50.0, 3.0
@@ -71,9 +71,9 @@ def record(bag: Path, seconds: float, busy: int, model: str) -> dict[str, Any]:
     for name, kind in (("labels", Labels), ("explanations", Explanations)):
         timed = [(at, deserialize_message(raw, kind)) for at, raw in heard[name]]
         result[name] = [
-            ((at - stamp_ns(message.header)) / 1e6, message)
+            ((at - stamp_ns_of(message)) / 1e6, message)
             for at, message in timed
-            if 0 <= stamp_ns(message.header) - since_ns < seconds * 1e9
+            if 0 <= stamp_ns_of(message) - since_ns < seconds * 1e9
         ]
     return result
 

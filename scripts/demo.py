@@ -10,13 +10,14 @@ from lime3d_ros.msg import Classified, Explanations
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import PointCloud2
 
-from lime3d_ros import load_model
+from lime3d_ros import explain, load_model
 from lime3d_ros.audit.display.picture import save_picture
 from lime3d_ros.clouds.pointcloud2 import decode
 from lime3d_ros.model.model import UNKNOWN
 from lime3d_ros.nodes.rig import Rig
-from lime3d_ros.pipeline.explaining import explain_again
 from lime3d_ros.pipeline.labelling import frame_of
+from lime3d_ros.pipeline.outcome import Outcome
+from lime3d_ros.pipeline.records import recorded_settings
 
 FRAMES = 50
 
@@ -64,7 +65,9 @@ def run(picture: Path) -> None:
     scan = next((decode(m).points for m in clouds if m.header == last.header), None)
     model = load_model()
     outcomes = [
-        explain_again(model, points, recorded, frame.up)
+        Outcome.of(explain(model, points, up=frame.up, **vars(recorded_settings(recorded))))
+        if recorded.samples
+        else Outcome(recorded.verdict)
         for points, recorded in zip(frame.segments, last.explanations, strict=True)
     ]
     save_picture(picture, frame, outcomes, scan, title="A simulated street, explained live")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..clouds.bags import Recording, Scan
-from ..clouds.bursts import continues_burst
+from ..clouds.bursts import Arrival, continues_burst, is_one_object
 from ..clouds.cloud import Cloud
 from ..errors import CloudError
 from .settings import RangeSettings
@@ -65,9 +65,11 @@ def first_cloud(recording: Recording) -> Cloud:
     raise CloudError(f"{recording.path}: no cloud can be used: {fault}")
 
 
-def select_frames(recording: Recording, kind: str, settings: RangeSettings) -> Iterator[Frame]:
+def select_frames(
+    recording: Recording, kind: str, id_field: str, settings: RangeSettings
+) -> Iterator[Frame]:
     """Give every n-th frame of the time range."""
-    frames = _frames(recording, kind)
+    frames = _frames(recording, kind, id_field)
     if settings.end_s:
         frames = itertools.takewhile(lambda f: f.offset_s < settings.end_s + _DISORDER_S, frames)
         frames = (frame for frame in frames if frame.offset_s < settings.end_s)
@@ -76,9 +78,9 @@ def select_frames(recording: Recording, kind: str, settings: RangeSettings) -> I
     return itertools.islice(frames, 0, None, settings.every)
 
 
-def _frames(recording: Recording, kind: str) -> Iterator[Frame]:
+def _frames(recording: Recording, kind: str, id_field: str) -> Iterator[Frame]:
     start_ns = None
-    for number, parts in enumerate(_bursts(recording) if kind == "object" else zip(recording)):
+    for number, parts in enumerate(_bursts(recording, kind, id_field)):
         first = parts[0]
         start_ns = first.log_time_ns if start_ns is None else start_ns
         offset_s = (first.log_time_ns - start_ns) / 1e9
@@ -86,14 +88,27 @@ def _frames(recording: Recording, kind: str) -> Iterator[Frame]:
         yield Frame(kind, *place, parts, first.source if isinstance(first.source, Path) else None)
 
 
-def _bursts(recording: Recording) -> Iterator[tuple[Scan, ...]]:
+def _bursts(recording: Recording, kind: str, id_field: str) -> Iterator[tuple[Scan, ...]]:
+    """Give each frame's clouds, grouped as the classifier node does."""
     burst: list[Scan] = []
     for scan in recording:
-        if burst and not continues_burst(
-            len(burst), (burst[-1].stamp_ns, burst[-1].frame_id), (scan.stamp_ns, scan.frame_id)
+        if burst and not (
+            continues_burst(len(burst), _arrival(burst[-1]), _arrival(scan))
+            and all(_is_part(each, kind, id_field) for each in (burst[-1], scan))
         ):
             yield tuple(burst)
             burst = []
         burst.append(scan)
     if burst:
         yield tuple(burst)
+
+
+def _arrival(scan: Scan) -> Arrival:
+    return Arrival(scan.stamp_ns, scan.frame_id, scan.log_time_ns / 1e9)
+
+
+def _is_part(scan: Scan, kind: str, id_field: str) -> bool:
+    try:
+        return is_one_object(scan.cloud(), id_field) if kind == "segments" else kind == "object"
+    except CloudError:
+        return False

@@ -12,8 +12,8 @@ from ..clouds.bags.messages import build, cloud_message, header, serialize
 from ..clouds.bags.recording import FOLDER_FRAME
 from ..pipeline.captions import SPACE_WIDTH, Caption, captions
 from ..pipeline.labelling import LabelledFrame
+from ..pipeline.outcome import Outcome
 from ..pipeline.overlay import overlay
-from ..pipeline.planner import Outcome
 
 _TEXT_VIEW_FACING, _ADD, _DELETEALL = 9, 0, 3
 
@@ -49,7 +49,7 @@ def _marker(stamped: Any, action: int, number: int, caption: Caption) -> Any:
         action=action,
         pose=build("geometry_msgs/Pose", position, build("geometry_msgs/Quaternion", 0, 0, 0, 1)),
         scale=build("geometry_msgs/Vector3", SPACE_WIDTH * caption.height_m, 0, caption.height_m),
-        color=build("std_msgs/ColorRGBA", *(c / 255 for c in caption.rgb.to_bytes(3, "big")), 1),
+        color=build("std_msgs/ColorRGBA", *caption.colour, 1),
         text=caption.text,
         **_unused_fields(),
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..pipeline.labelling import LabelledFrame
-from ..pipeline.planner import Outcome
+from ..pipeline.outcome import Outcome
 from ..pipeline.records import jsonable, object_record
 
 VERSION = 1

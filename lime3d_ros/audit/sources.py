@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..clouds.bags import Recording, open_recording
+from ..clouds.bursts import is_one_object
 from ..clouds.segments import input_kind
 from ..errors import CloudError
 from ..pipeline.findings import cloud_findings
@@ -21,11 +22,16 @@ from .truth.labels import GroundTruth
 
 @dataclass(frozen=True)
 class Source:
-    """A `recording` whose clouds are of one `kind`, or None and the `fault`."""
+    """A `recording` whose clouds are of one `kind`, or None and the `fault`.
+
+    `in_bursts` says that its first cloud is one object, so a frame may be many messages.
+    """
 
     path: Path
     recording: Recording | None = None
     kind: str = ""
+    id_field: str = ""
+    in_bursts: bool = False
     truth: GroundTruth | None = None
     notes: list[str] = field(default_factory=list)
     fault: str = ""
@@ -42,7 +48,9 @@ class Source:
 
     def frames(self, index: int, settings: RangeSettings) -> Iterator[Frame]:
         """Give the chosen frames, as those of recording `index`."""
-        for frame in select_frames(self.recording, self.kind, settings) if self.recording else ():
+        if not self.recording:
+            return
+        for frame in select_frames(self.recording, self.kind, self.id_field, settings):
             truth = self.truth.at(frame.number, frame.stamp_ns, frame.file) if self.truth else None
             yield replace(frame, recording=index, truth=truth)
 
@@ -50,7 +58,7 @@ class Source:
         """Count the frames in advance, where an index tells."""
         if not self.recording:
             return 0
-        if settings.start_s or settings.end_s or self.kind == "object":
+        if settings.start_s or settings.end_s or self.in_bursts:
             return None
         return math.ceil(self.recording.count / settings.every) or None
 
@@ -84,7 +92,8 @@ def _open(path: Path, truth: GroundTruth | None, job: Job, inspector: Inspector)
         cloud = first_cloud(recording)
     except CloudError as error:
         return Source(path, fault=str(error))
-    kind = job.kind or input_kind(cloud, job.inputs.id_field)
+    id_field = job.inputs.id_field
+    kind = job.kind or input_kind(cloud, id_field)
     try:
         inspector.segment(Frame(kind, 0, 0, "", 0, 0.0, (cloud,)))
     except CloudError as error:
@@ -92,4 +101,5 @@ def _open(path: Path, truth: GroundTruth | None, job: Job, inspector: Inspector)
     found = cloud_findings(cloud.points, kind, job.inputs.up)
     if "scan_as_object" in found:
         found["scan_as_object"] = "a cloud far wider than any object is taken as one object"
-    return Source(path, recording, kind, truth, list(found.values()))
+    in_bursts = kind == "object" or (kind == "segments" and is_one_object(cloud, id_field))
+    return Source(path, recording, kind, id_field, in_bursts, truth, list(found.values()))

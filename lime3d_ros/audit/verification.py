@@ -12,11 +12,14 @@ import numpy as np
 
 from ..arrays import Array
 from ..clouds.bags import Bag
-from ..clouds.bags.messages import deserialize, stamp_ns_of
+from ..clouds.bags.messages import deserialize
 from ..clouds.bags.storage import Stored
+from ..clouds.pointcloud2 import stamp_ns_of
 from ..errors import CloudError, Lime3dError, ModelError, SettingsError
-from ..methods.explanation import Explanation
-from ..pipeline.explaining import explain_or_say_why
+from ..methods.explanation import TOO_FEW_POINTS, Explanation
+from ..methods.subject import Subject
+from ..model.preprocessing import TooFewPointsError
+from ..pipeline.explaining import explain_subject
 from ..pipeline.labelling import frame_of
 from ..pipeline.records import recorded_settings
 from .meter import metered
@@ -47,7 +50,7 @@ def verify(
     differences: list[dict[str, Any]] = []
     problems: list[str] = []
     for path in paths:
-        bag = Bag(path.parent if path.name == "metadata.yaml" else path)
+        bag = Bag(path)
         expected = sum(n for topic, n in bag.topics.items() if topic.type_name == EXPLANATIONS)
         with closing(
             spread(_Verifier(model, library), _pairs(bag, counts), work, expected)
@@ -101,7 +104,7 @@ class _Verifier:
                 f"the recording was made with model {explained.model_id[:12]}, not "
                 f"{model.model_id[:12]}; name that one with --model"
             )
-        if not (records := [vars(each) for each in explained.explanations if each.samples]):
+        if not (records := [each for each in explained.explanations if each.samples]):
             return _Checked(0, [])
         try:
             frame = frame_of(classified, model.fields)
@@ -110,13 +113,13 @@ class _Verifier:
         objects = dict(zip(frame.segments.ids.tolist(), frame.segments, strict=True))
         place = {"frame_number": number, "stamp_ns": stamp_ns_of(explained)}
         differences = [
-            place | {"segment_id": record["segment_id"], "difference": difference}
+            place | {"segment_id": record.segment_id, "difference": difference}
             for record in records
-            if (difference := self._check(record, objects.get(record["segment_id"]), frame.up))
+            if (difference := self._check(record, objects.get(record.segment_id), frame.up))
         ]
         return _Checked(len(records), differences)
 
-    def _check(self, record: dict[str, Any], points: Array | None, up: str) -> str:
+    def _check(self, record: Any, points: Array | None, up: str) -> str:
         if points is None:
             return "the frame has no such segment"
         try:
@@ -130,12 +133,12 @@ class _Verifier:
             )
         settings = replace(settings, library=settings.library and self.library)
         try:
-            outcome = explain_or_say_why(self.portable.model, points, settings, up)
+            again = explain_subject(Subject(self.portable.model, points, up), settings)
         except SettingsError as error:
             return f"its settings are not valid: {error}"
-        if outcome.explanation is None:
-            return f"it is now {outcome.verdict}"
-        return _difference(record, outcome.explanation)
+        except TooFewPointsError:
+            return f"it is now {TOO_FEW_POINTS}"
+        return _difference(vars(record), again)
 
 
 def _difference(record: dict[str, Any], again: Explanation) -> str:

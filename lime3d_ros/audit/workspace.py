@@ -14,7 +14,7 @@ from typing import Any
 
 from ..clouds.bags import Bag, BagWriter
 from ..errors import CloudError, SettingsError
-from ..writing import replacing
+from ..writing import read_json, replacing
 from .records import VERSION
 
 SUMMARY, REPORT, RECORDS, OVERLAY = "summary.json", "report.html", "objects.jsonl", "overlay"
@@ -58,14 +58,14 @@ class Workspace:
 
     def _require_ours(self) -> None:
         present = [name for name in _RESULTS if (self.out / name).exists()]
-        ours = (self._work / _CHECKPOINT).exists() or "model_id" in _read(self.out / SUMMARY)
+        ours = (self._work / _CHECKPOINT).exists() or "model_id" in read_json(self.out / SUMMARY)
         if present and not ours:
             raise SettingsError(
                 f"{self.out / present[0]} is not from an audit; choose another --out"
             )
 
     def _require_same_or_none(self) -> None:
-        if (checkpoint := _read(self._work / _CHECKPOINT)).get("state"):
+        if (checkpoint := read_json(self._work / _CHECKPOINT)).get("state"):
             saved = checkpoint.get("identity", {})
             if other := [key for key, value in self._identity.items() if saved.get(key) != value]:
                 raise SettingsError(
@@ -80,7 +80,7 @@ class Workspace:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Open the records and the overlay, at the last checkpoint if they still reach it."""
-        saved = _read(self._work / _CHECKPOINT)
+        saved = read_json(self._work / _CHECKPOINT)
         with ExitStack() as stack:
             same = saved.get("identity") == self._identity
             if same and saved.get("state") and self._reopen(stack, saved):
@@ -152,14 +152,6 @@ class Workspace:
     def discard(self) -> None:
         """Remove the unfinished work."""
         shutil.rmtree(self._work)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    """Read a JSON object of ours. A missing or damaged one is empty."""
-    with suppress(OSError, ValueError):
-        if isinstance(value := json.loads(path.read_bytes()), dict):
-            return value
-    return {}
 
 
 @contextmanager

@@ -32,7 +32,7 @@ from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings
 from ..writing import replacing
 from .explain import READ_AS
-from .flags import add_input_kind, add_settings
+from .flags import add_input_kind, add_settings, check_folder_out
 from .main import printable
 
 FAILED, INCOMPLETE = 1, 3
@@ -91,6 +91,8 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.compare,
         **{name: settings.pick(vars(arguments)) for name, (settings, _) in _GROUPS.items()},
     )
+    if arguments.out:
+        check_folder_out(arguments.out)
     if arguments.verify:
         result = _verify(job, arguments.out, arguments.overwrite)
         failed, lines = result["different"], _verification_lines(result)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,15 +18,16 @@ from ..errors import CloudError, SettingsError
 from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings, load_model
 from ..model.model import Model
-from ..pipeline.explaining import explain_or_say_why
+from ..pipeline.explaining import explain_segments
 from ..pipeline.findings import cloud_findings
 from ..pipeline.labelling import LabelledFrame, label_frame, segments_of
-from ..pipeline.planner import BudgetSettings, Outcome, Planner
+from ..pipeline.outcome import Outcome
+from ..pipeline.planner import BudgetSettings, Planner
 from ..pipeline.priority import SelectionSettings
 from ..pipeline.records import jsonable, object_record
 from ..writing import replacing
 from .flags import add_input_kind, add_settings
-from .main import printable
+from .main import printable, say
 
 READ_AS = {"scan": "a scan", "segments": "segments", "object": "one object"}
 _FEW_FOR_A_SCAN = 10_001
@@ -119,7 +119,7 @@ def explain_file(arguments: argparse.Namespace) -> Explained:
     except CloudError as error:
         raise CloudError(f"{arguments.cloud}: {error}") from error
     dropped = f", {cloud.dropped} invalid ones dropped" if cloud.dropped else ""
-    print(f"Read as {READ_AS[kind]}: {len(cloud.points)} points{dropped}.", file=sys.stderr)
+    say(f"Read as {READ_AS[kind]}: {len(cloud.points)} points{dropped}.")
     notes = (
         []
         if arguments.input == "object"
@@ -128,10 +128,10 @@ def explain_file(arguments: argparse.Namespace) -> Explained:
     if kind == "scan" and not arguments.input and len(cloud.points) < _FEW_FOR_A_SCAN:
         notes.append("if this is one object in another unit, add --input object")
     for note in notes:
-        print(f"Note: {note}.", file=sys.stderr)
+        say(f"Note: {note}.")
     frame = label_frame(model, segments, inputs.up)
     if arguments.budget_ms is None:
-        outcomes = [explain_or_say_why(model, points, settings, inputs.up) for points in segments]
+        outcomes = explain_segments(model, segments, settings, inputs.up)
     else:
         planner, budget_ms = Planner(model, settings), BudgetSettings.pick(values).budget_ms
         planner.warm_up(budget_ms)

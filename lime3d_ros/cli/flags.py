@@ -49,6 +49,12 @@ def check_model_out(arguments: argparse.Namespace) -> None:
         raise SettingsError(f"{arguments.out} exists. Choose another --out, or add --overwrite")
 
 
+def check_folder_out(out: Path) -> None:
+    """Refuse a file where a folder is wanted."""
+    if out.exists() and not out.is_dir():
+        raise SettingsError(f"--out {out} is a file; name a folder for the results")
+
+
 def add_input_kind(parser: argparse.ArgumentParser) -> None:
     """Add `--input`, which overrides `input_kind`."""
     parser.add_argument(

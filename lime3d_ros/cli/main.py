@@ -46,10 +46,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (Lime3dError, OSError) as error:
-        print(f"lime3d: {printable(str(error))}", file=sys.stderr)
+        say(f"lime3d: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def say(text: str) -> None:
+    """Tell the user something that is not the result."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def printable(text: str) -> str:

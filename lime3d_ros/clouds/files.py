@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +40,19 @@ def load_cloud(path: str | os.PathLike[str]) -> Cloud:
 
 
 def cloud_files(folder: Path) -> list[Path]:
-    """List a folder's cloud files, with the numbers in their names in numeric order."""
+    """List a folder's cloud files, in numeric order."""
     files = [
         path
         for path in folder.iterdir()
         if path.suffix.lower() in READERS
         and not path.name.lower().startswith((".", "readme", "license", "timestamps"))
     ]
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(24), path.name))
+    return in_numeric_order(files)
+
+
+def in_numeric_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort by name, with scan_9 before scan_10."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(24), path.name))
 
 
 def _read_kitti(path: Path) -> Cloud:

@@ -17,6 +17,11 @@ _TYPE_OF = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f
 _DATATYPE_OF = {np.dtype(code): datatype for datatype, code in _TYPE_OF.items()}
 
 
+def stamp_ns_of(message: Any) -> int:
+    """Give the stamp in any message's header."""
+    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
+
+
 def decode(message: Any) -> Cloud:
     """Read a PointCloud2 by field name, offset and type, leaving it unchanged."""
     height, width, step = int(message.height), int(message.width), int(message.point_step)

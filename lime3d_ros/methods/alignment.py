@@ -17,7 +17,7 @@ def nearest_after_shift(points: Array, other: Array) -> tuple[Array, Array]:
     Give each point's distance (N,) to the nearest of `other`, and that one's row (N,).
     """
     tree = cKDTree(other)
-    some = points[thin(len(points), min(len(points), _FITTED_POINTS))]
+    some = points[thin(len(points), _FITTED_POINTS)]
     moved = some
     for _ in range(_ITERATIONS):
         moved = moved + (other[tree.query(moved)[1]] - moved).mean(axis=0)

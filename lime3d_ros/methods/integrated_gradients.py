@@ -29,6 +29,7 @@ def integrated_gradients(
     last = np.empty((0, len(inputs)))
     step = max(1, _BATCH_POINTS // len(inputs))
     for start in range(0, samples, step):
+        subject.pause()
         found = gradients(subject, settings, scales[start : start + step] * inputs)
         rates = (found * inputs[:, :3]).sum(axis=2)
         total += rates.sum(axis=0)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Array
 from ..model.masks import Masks
+from .cache import ArrayCache
 from .designs import Design, block_size
 from .explanation import Attribution
 from .settings import ExplainSettings
 from .subject import Subject
 
-_LARGEST_CACHED = 2**20  # mask entries
 # Masks are scored in the pieces by which an explanation grows: BLAS rounds by a piece's size, and
 # an explanation must not depend on the steps that led to it.
 _PIECE_BLOCKS, _LEAST_PIECE = 4, 256
@@ -40,9 +39,7 @@ def kernel_shap(
         nothing = scorer(Masks(np.zeros((1, count), bool)))
     logits = np.concatenate([nothing, subject.encoded.logits[None], subject.logits(scorer, design)])
     scores = subject.scores(logits, settings).astype(np.float64)
-    small = count * design.samples <= _LARGEST_CACHED
-    regression = (_cached if small else _Regression)(design)
-    weights, errors = regression.fit(scores[2:] - scores[0], scores[1] - scores[0])
+    weights, errors = _regression(design).fit(scores[2:] - scores[0], scores[1] - scores[0])
     return Attribution(partition, weights, errors, design.samples, float(scores[0]))
 
 
@@ -68,9 +65,11 @@ def _mass(clusters: int, sizes: Array) -> Array:
     return (clusters - 1) / (sizes * (clusters - sizes))
 
 
-@lru_cache(maxsize=256)
-def _piece(clusters: int, seed: int, blocks: range) -> Masks:
+def _draw(clusters: int, seed: int, blocks: range) -> Masks:
     return Masks(np.concatenate([_block(clusters, seed, number) for number in blocks]))
+
+
+_piece = ArrayCache(_draw, megabytes=10)
 
 
 def _block(clusters: int, seed: int, number: int) -> Array:
@@ -135,4 +134,4 @@ class _Regression:
         return total / count + part, errors
 
 
-_cached = lru_cache(maxsize=32)(_Regression)
+_regression = ArrayCache(_Regression, megabytes=48)

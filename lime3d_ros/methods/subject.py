@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -23,18 +24,25 @@ from .superpoints import Grid, Partition, grids, kmeans
 _Clustering = tuple[int, int, "int | None"]
 
 
-class Subject:
-    """An object and a model. What it remembers saves time and never changes a result.
+class Pace(Protocol):
+    """Lets a caller hold up long work, or end it by raising."""
 
-    `pace` wraps every scorer, so that a caller can interrupt long work.
-    """
+    def __call__(self, scorer: Scorer) -> Scorer:
+        """Wrap a scorer."""
+
+    def wait(self) -> None:
+        """Return when work that uses no scorer may go on."""
+
+
+class Subject:
+    """An object and a model. What it remembers saves time and never changes a result."""
 
     def __init__(
         self,
         model: Model,
         points: Array | Prepared,
         up: str = "z_up",
-        pace: Callable[[Scorer], Scorer] | None = None,
+        pace: Pace | None = None,
     ) -> None:
         self.model, self.up = model, up
         if not isinstance(model, Model):
@@ -111,6 +119,11 @@ class Subject:
         else:
             scorer = flipped_scorer(self.model.network, self.prepared.inputs, partition, flip)
         return self._pace(scorer) if self._pace else scorer
+
+    def pause(self) -> None:
+        """Give way to the caller's other work, between the steps of a method with no scorer."""
+        if self._pace:
+            self._pace.wait()
 
     def logits_of_nothing(self) -> Array:
         """Give the logits (1, K) of an empty cloud. No model sees one: all classes are alike."""

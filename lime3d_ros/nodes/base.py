@@ -6,7 +6,8 @@ import math
 import re
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -31,7 +32,7 @@ _LONGEST_BACKLOG_S = 1.0  # under a flood, work still gets a turn
 
 
 class PipelineNode(Node):
-    """Callbacks only store messages. `work` runs whenever `idle_s` is zero."""
+    """Callbacks only queue messages. `work` runs whenever `idle_s` is zero."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -76,18 +77,25 @@ class PipelineNode(Node):
             quiet = quiet + 1 if taken == self.messages_taken else 0
 
     def work_safely(self) -> None:
-        """Work, and turn any failure into a finding."""
+        """Work, if there is any."""
         try:
             self.working = True
             if not self.finished and not self.idle_s():
-                self.work()
-        except Lime3dError as error:
-            self.refuse(error)
-        except Exception:  # a node outlives any message
-            self.health.dropped("failure")
-            self.health.find("failure", f"a frame failed:\n{traceback.format_exc()}", ERROR)
+                with self.outliving():
+                    self.work()
         finally:
             self.working = False
+
+    @contextmanager
+    def outliving(self) -> Iterator[None]:
+        """Turn any failure on a message into a finding."""
+        try:
+            yield
+        except Lime3dError as error:
+            self.refuse(error)
+        except Exception:
+            self.health.dropped("failure")
+            self.health.find("failure", f"a frame failed:\n{traceback.format_exc()}", ERROR)
 
     def refuse(self, error: Lime3dError) -> None:
         """Report an unusable message. Each kind of fault is logged, whatever its numbers."""

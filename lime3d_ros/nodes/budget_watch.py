@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import mean
 
 from ..methods.explanation import OVER_BUDGET
-from ..pipeline.planner import Outcome
+from ..pipeline.outcome import Outcome
 from .health import ERROR, WARN, Health
 
 _TOLERATED = 1.1  # budgets

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import itertools
 import secrets
-from dataclasses import replace
 
-import numpy as np
 from sensor_msgs.msg import PointCloud2
 
 from lime3d_ros.msg import Classified, Labels
 
-from ..clouds.pointcloud2 import decode
+from ..clouds.bursts import is_one_object, join_burst
+from ..clouds.cloud import Cloud
 from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
 from ..errors import CloudError, MissingExtraError
 from ..model.loading import ModelSettings, load_model
@@ -44,27 +43,16 @@ class Classifier(PipelineNode):
             except ImportError as error:
                 raise MissingExtraError("detections needs the ROS package vision_msgs") from error
             self._detections = self.output(Detection3DArray, "detections")
-        self._backlog = Backlog(self.health)
-        Input(self, PointCloud2, "segments", self._add, _BURST_DEPTH, self._reliability)
+        self._backlog = Backlog(self.health, self._is_part)
+        Input(self, PointCloud2, "segments", self._backlog.add, _BURST_DEPTH, self._reliability)
 
     def _reliability(self) -> str:
         return self.settings[SubscriptionSettings].reliability
 
-    def _id_field(self, message: PointCloud2) -> str | None:
-        names = [field.name for field in message.fields]
-        return find_id_field(names, self.settings[InputSettings].id_field)
-
-    def _add(self, message: PointCloud2) -> None:
-        one_object = not self._id_field(message) or self._only_id(message) is not None
-        self._backlog.add(message, one_object)
-
-    def _only_id(self, message: PointCloud2) -> int | None:
-        """Give the id of a cloud that has just one, as when a segmenter labels each of a burst."""
-        try:
-            ids = decode(message).require_points().field(self._id_field(message) or "")
-        except CloudError:
-            return None
-        return int(ids[0]) if 0 <= ids.min() == ids.max() < 2**32 and not ids[0] % 1 else None
+    def _is_part(self, cloud: Cloud) -> bool:
+        if one_object := is_one_object(cloud, self.settings[InputSettings].id_field):
+            cloud.require_points()  # now, so that an empty one costs its burst nothing
+        return one_object
 
     def idle_s(self) -> float:
         """Wait for a frame, or for the end of a burst."""
@@ -72,12 +60,9 @@ class Classifier(PipelineNode):
 
     def work(self) -> None:
         """Label the next frame."""
-        waiting, up = self._backlog.pop(), self.settings[InputSettings].up
-        header = waiting.messages[0].header
-        if (segments := self._segments(waiting.messages, up)) is None:
-            return
-        frame = label_frame(self._model, segments, up)
-        number = next(self._numbers)
+        waiting, inputs = self._backlog.pop(), self.settings[InputSettings]
+        frame = label_frame(self._model, self._segments(waiting.clouds, inputs), inputs.up)
+        header, number = waiting.header, next(self._numbers)
         self._classified.publish(classified_message(header, self._model, number, frame))
         labels = labels_message(header, self._model, number, frame)
         self._labels.publish(labels)
@@ -89,26 +74,16 @@ class Classifier(PipelineNode):
             text = f"{shapeless} of {len(frame)} objects have too few points (one) to classify"
             self.health.find("too_few_points", text)
 
-    def _segments(self, messages: list[PointCloud2], up: str) -> Segments | None:
-        """Read one cloud with ids, or every usable cloud of a burst."""
-        if len(messages) == 1 and (id_field := self._id_field(messages[0])):
-            cloud = decode(messages[0])
+    def _segments(self, clouds: list[Cloud], inputs: InputSettings) -> Segments:
+        """Split one cloud by its ids, or join the clouds of a burst."""
+        first, *others = clouds
+        id_field = find_id_field(first.columns, inputs.id_field)
+        if id_field and not others:
             try:
-                self._backlog.check(cloud.require_points().points, "segments", up)
+                self._backlog.check(first.require_points().points, "segments", inputs.up)
             except CloudError as error:  # still a frame, and it clears the view
-                self.health.find(f"no_objects_{not cloud.dropped}", f"no objects: {error}")
-            return split_by_id(cloud, id_field, self._model.fields)
-        objects, ids = [], []
-        for message in messages:
-            try:
-                objects.append(decode(message).require_points().with_fields(self._model.fields))
-                ids.append(self._only_id(message) if self._id_field(message) else None)
-            except CloudError as error:  # noqa: PERF203
-                self.refuse(error)
-        if not objects:
-            return None
-        if len(objects) == 1:
-            self.health.find_all(cloud_findings(objects[0], "object", up))
-        joined = Segments.join(objects)
-        distinct = None not in ids and len(set(ids)) == len(ids)
-        return replace(joined, ids=np.array(ids, np.uint32)) if distinct else joined
+                self.health.find(f"no_objects_{not first.dropped}", f"no objects: {error}")
+            return split_by_id(first, id_field, self._model.fields)
+        if not others:
+            self.health.find_all(cloud_findings(first.points, "object", inputs.up))
+        return join_burst(clouds, id_field, self._model.fields)

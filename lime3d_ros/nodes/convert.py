@@ -16,11 +16,6 @@ from ..clouds.pointcloud2 import Packed
 from ..pipeline.captions import MAX_CAPTIONS, SPACE_WIDTH, Caption
 
 
-def stamp_ns(header: Header) -> int:
-    """Give a header's stamp."""
-    return header.stamp.sec * 10**9 + header.stamp.nanosec
-
-
 def as_array(typecode: str, values: Array) -> array.array[Any]:
     """Copy to the one type that rclpy does not check element by element."""
     result = array.array(typecode)
@@ -63,5 +58,5 @@ class MarkerPool:
             position, colour = marker.pose.position, marker.color
             position.x, position.y, position.z = caption.position
             marker.scale.x, marker.scale.z = SPACE_WIDTH * caption.height_m, caption.height_m
-            colour.r, colour.g, colour.b = (byte / 255 for byte in caption.rgb.to_bytes(3, "big"))
+            colour.r, colour.g, colour.b = caption.colour
         return MarkerArray(markers=[self._clear, *self._markers[: len(captions)]])

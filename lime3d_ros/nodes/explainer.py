@@ -23,8 +23,9 @@ from ..model.model import UNKNOWN
 from ..pipeline.captions import captions
 from ..pipeline.findings import model_mismatch
 from ..pipeline.labelling import LabelledFrame, frame_of, label_frame
+from ..pipeline.outcome import Outcome
 from ..pipeline.overlay import overlay
-from ..pipeline.planner import BudgetSettings, Outcome, Planner
+from ..pipeline.planner import BudgetSettings, Planner
 from ..pipeline.priority import SelectionSettings
 from ..pipeline.records import object_record
 from ..settings import Settings, split_names

@@ -11,10 +11,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
-from ..clouds.pointcloud2 import POINT_CLOUD
+from ..clouds.pointcloud2 import POINT_CLOUD, stamp_ns_of
 from ..pipeline.findings import BEST_EFFORT_FIX, loss_findings
 from .base import PipelineNode
-from .convert import stamp_ns
 from .graph import graph_findings, is_best_effort, type_name_of
 
 _FOLLOW_EVERY_S = 0.25
@@ -71,9 +70,10 @@ class Input:
         self._node.messages_taken += 1
         self._node.health.received()
         if self._best_effort and self._type_name == POINT_CLOUD:
-            self._stamps_ns.append(stamp_ns(message.header))
+            self._stamps_ns.append(stamp_ns_of(message))
             self._size_bytes = len(message.data)
-        self._callback(message)
+        with self._node.outliving():
+            self._callback(message)
 
     def _follow(self) -> None:
         reliability = self._reliability()

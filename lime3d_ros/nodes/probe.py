@@ -13,10 +13,9 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import PointCloud2
 
-from ..clouds.pointcloud2 import POINT_CLOUD
+from ..clouds.pointcloud2 import POINT_CLOUD, stamp_ns_of
 from ..errors import SettingsError
 from ..pipeline.findings import loss_findings
-from .convert import stamp_ns
 from .graph import graph_findings, is_best_effort
 from .health import HARDWARE_ID, OK
 from .inputs import silence_findings, subscribe
@@ -36,7 +35,7 @@ class Heard:
     def cloud(self, message: PointCloud2) -> None:
         """Note a cloud."""
         self.last = message
-        self.stamps_ns.append(stamp_ns(message.header))
+        self.stamps_ns.append(stamp_ns_of(message))
 
     def diagnostics(self, message: DiagnosticArray) -> None:
         """Note what our own nodes complain of."""

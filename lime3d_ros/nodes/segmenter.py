@@ -5,7 +5,7 @@ from __future__ import annotations
 from sensor_msgs.msg import PointCloud2
 
 from ..arrays import take_rows
-from ..clouds.pointcloud2 import decode, pack
+from ..clouds.pointcloud2 import pack
 from ..clouds.segmenter import SegmenterSettings, segment_rows
 from ..clouds.segments import FrameSettings
 from ..errors import CloudError
@@ -35,8 +35,8 @@ class Segmenter(PipelineNode):
     def work(self) -> None:
         """Segment the next scan."""
         waiting = self._backlog.pop()
-        message, settings = waiting.messages[0], self.settings[SegmenterSettings]
-        cloud, up = decode(message), self.settings[FrameSettings].up
+        (cloud,) = waiting.clouds
+        settings, up = self.settings[SegmenterSettings], self.settings[FrameSettings].up
         try:
             if len(cloud.require_points().points) < settings.min_points:
                 raise CloudError(f"too few points for a scan: {len(cloud.points)}")
@@ -46,7 +46,7 @@ class Segmenter(PipelineNode):
         rows, ids = segment_rows(cloud.points, settings, up)
         fields = further_fields(cloud, rows)
         packed = pack(take_rows(cloud.points, rows), fields | {"segment_id": ids})
-        self._segments.publish(cloud_message(message.header, packed))
+        self._segments.publish(cloud_message(waiting.header, packed))
         self.health.published(waiting.arrived)
         self.health.values |= {"invalid_points": cloud.dropped, "segmented_points": len(rows)}
         self._backlog.check(cloud.points, "scan", up)

@@ -19,9 +19,9 @@ from ..methods.subject import Subject
 from ..model.model import Model
 from ..pipeline.explaining import explain_subject
 from ..pipeline.labelling import label_frame
+from ..pipeline.outcome import Outcome
 from ..pipeline.overlay import overlay
 from ..pipeline.pacing import Pacer
-from ..pipeline.planner import Outcome
 from ..pipeline.records import object_record
 from .base import PipelineNode
 from .convert import cloud_message
@@ -78,7 +78,7 @@ class ExplainService:
         with self._pacer.turn():
             frame = label_frame(self._model, Segments.join([points]), up)
         explanation = explain_subject(subject, settings)
-        outcome = Outcome(explanation.verdict, explanation)
+        outcome = Outcome.of(explanation)
         return Explain.Response(
             success=True,
             model_id=self._model.model_id,

@@ -14,8 +14,8 @@ from ..clouds.axes import from_z_up, to_z_up
 from ..methods.explanation import RELIABLE
 from ..model.model import UNKNOWN
 from .labelling import LabelledFrame
+from .outcome import Outcome
 from .overlay import AGAINST, FOR, NEUTRAL, NOT_EXPLAINED
-from .planner import Outcome
 
 MAX_CAPTIONS = 120  # more cannot be read, and each costs the budget time
 SPACE_WIDTH = 0.3  # of the text's height: a text marker's scale.x
@@ -37,6 +37,11 @@ class Caption(NamedTuple):
     position: list[float]
     height_m: float
     rgb: int
+
+    @property
+    def colour(self) -> list[float]:
+        """Give red, green and blue from 0 to 1."""
+        return [byte / 255 for byte in self.rgb.to_bytes(3, "big")]
 
 
 def captions(frame: LabelledFrame, outcomes: Sequence[Outcome]) -> list[Caption]:

@@ -10,6 +10,8 @@ import numpy as np
 from ..arrays import Array
 from .refinement import Refinement, Step
 
+Key = tuple[int, int, int, int]
+"""A step's stage, and the logarithms of its points, clusters and samples."""
 # A step adds samples, or also clusters anew, or also runs the network on the points.
 _MORE_SAMPLES, _NEW_CLUSTERS, _FIRST = range(3)
 _POINT_STEPS_PER_DOUBLING = 3
@@ -35,7 +37,7 @@ class StepCosts:
         """Give how much longer steps take now than at their best."""
         return self._spent_s / self._expected_s
 
-    def key(self, refinement: Refinement, step: Step) -> tuple[int, int, int, int]:
+    def key(self, refinement: Refinement, step: Step) -> Key:
         """Place the next step of a refinement in the table."""
         last = refinement.last_step
         stage = _FIRST if not last else _MORE_SAMPLES if last[0] == step[0] else _NEW_CLUSTERS
@@ -46,28 +48,35 @@ class StepCosts:
         """Predict a step; infinite until something like it was measured."""
         return self._best_s.item(self.key(refinement, step)) * self.slowdown
 
-    def record(self, key: tuple[int, int, int, int], seconds: float) -> None:
+    def record(self, key: Key, seconds: float) -> None:
         """Learn from a step that was run."""
         best_s, known = self._best_s.item(key), self._measured[key]
         if known:
-            kept = math.exp(-seconds / _MEMORY_S)
-            self._spent_s = self._spent_s * kept + seconds
-            self._expected_s = self._expected_s * kept + min(best_s, seconds)
+            self._follow_load(seconds, min(best_s, seconds))
         else:
             # A first run may build masks or meet a load, so it raises the estimate only a little.
             self._measured[key] = True
             self._best_s[key] = min(seconds / self.slowdown, _MOST_RAISED * best_s)
         if seconds < 0.9 * best_s or not known:
             self._best_s[key] = min(seconds, self._best_s[key])
-            stage, points, clusters, samples = key
-            larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
-            bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
-            # Even a measured step is bounded, or one stall would bar it for good.
-            slack = np.where(self._measured[: stage + 1], np.float32(_SLACK), np.float32(1))
-            # A first step comes clustered, in a batch; a later one pays for its own clusters.
-            slack[_NEW_CLUSTERS:stage] *= _SLACK
-            stages = self._best_s[: stage + 1]
-            np.minimum(stages, bound * larger * slack, out=stages)
+            self._bound_others(key, seconds)
+
+    def _follow_load(self, seconds: float, best_s: float) -> None:
+        kept = math.exp(-seconds / _MEMORY_S)
+        self._spent_s = self._spent_s * kept + seconds
+        self._expected_s = self._expected_s * kept + best_s
+
+    def _bound_others(self, key: Key, seconds: float) -> None:
+        """Cap each step of this or a lesser stage at `seconds`, times how much larger it is."""
+        stage, points, clusters, samples = key
+        larger = np.maximum.outer(_growth(2, clusters), _growth(3, samples))
+        bound = (seconds * _growth(1, points) ** (1 / _POINT_STEPS_PER_DOUBLING))[:, None, None]
+        # Even a measured step is bounded, or one stall would bar it for good.
+        slack = np.where(self._measured[: stage + 1], np.float32(_SLACK), np.float32(1))
+        # A first step comes clustered, in a batch; a later one pays for its own clusters.
+        slack[_NEW_CLUSTERS:stage] *= _SLACK
+        stages = self._best_s[: stage + 1]
+        np.minimum(stages, bound * larger * slack, out=stages)
 
     def relax(self) -> None:
         """Let the slowdown fade. With no step run, nothing else would show that load has passed."""

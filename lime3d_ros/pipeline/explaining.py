@@ -8,17 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from ..arrays import Array
+from ..clouds.segments import Segments
 from ..errors import SettingsError
 from ..methods.explanation import NOISY, TOO_FEW_POINTS, Explanation
 from ..methods.registry import METHODS
 from ..methods.settings import ExplainSettings
 from ..methods.subject import Subject
 from ..model.model import Model
-from ..model.preprocessing import TooFewPointsError
-from .planner import BudgetSettings, Outcome
-from .records import OWN_FIELDS, recorded_settings
-from .refinement import MOST_SAMPLES, Refinement, default_clusters, first_samples, more_samples
+from .outcome import Outcome
+from .planner import BudgetSettings
+from .refinement import MOST_SAMPLES, Refinement, first_samples, more_samples
 from .spender import Spender
+from .subjects import full_clusters, subjects_of
 
 
 def explain(
@@ -89,7 +90,7 @@ def _settings(**given: Any) -> ExplainSettings:
 
 def explain_subject(subject: Subject, settings: ExplainSettings) -> Explanation:
     """Explain at full quality. No clock is involved, so the result is always the same."""
-    clusters = settings.clusters or default_clusters(len(subject.prepared.rows))
+    clusters = full_clusters(subject, settings)
     samples = settings.samples or METHODS[settings.method].first_samples or first_samples(clusters)
     explanation = subject.explain(settings, clusters, samples)
     while not settings.samples and explanation.verdict == NOISY and samples < MOST_SAMPLES:
@@ -98,18 +99,11 @@ def explain_subject(subject: Subject, settings: ExplainSettings) -> Explanation:
     return explanation
 
 
-def explain_or_say_why(model: Model, points: Array, settings: ExplainSettings, up: str) -> Outcome:
-    """Explain one segment of a frame at full quality."""
-    try:
-        explanation = explain_subject(Subject(model, points, up), settings)
-    except TooFewPointsError:
-        return Outcome(TOO_FEW_POINTS)
-    return Outcome(explanation.verdict, explanation)
-
-
-def explain_again(model: Model, points: Array, message: Any, up: str = "z_up") -> Outcome:
-    """Compute an Explanation message again from its settings and its object's points."""
-    if not message.samples:
-        return Outcome(message.verdict)
-    record = {name: getattr(message, name) for name in ("options", *OWN_FIELDS)}
-    return explain_or_say_why(model, points, recorded_settings(record), up)
+def explain_segments(
+    model: Model, segments: Segments, settings: ExplainSettings, up: str
+) -> list[Outcome]:
+    """Explain every object of a frame at full quality."""
+    return [
+        Outcome.of(explain_subject(subject, settings)) if subject else Outcome(TOO_FEW_POINTS)
+        for subject in subjects_of(model, segments, up, settings)
+    ]

@@ -15,10 +15,8 @@ from ..clouds.pointcloud2 import decode
 from ..clouds.segmenter import SegmenterSettings, segment
 from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
 from ..errors import CloudError
-from ..model.model import UNKNOWN, Model
-
-AT_ONCE = 16
-"""Objects prepared together: enough to share numpy's overhead, few enough to stay in cache."""
+from ..model.model import UNKNOWN, Classification, Model
+from .subjects import subjects_of
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,15 @@ class LabelledFrame:
     boxes: Boxes
     up: str = "z_up"
 
+    @classmethod
+    def of(
+        cls, segments: Segments, labels: Sequence[Classification | None], up: str
+    ) -> LabelledFrame:
+        """Fit the boxes. An object without a label is `unknown`, with probability 0."""
+        names = [label.class_name if label else UNKNOWN for label in labels]
+        probabilities = np.array([label.probability if label else 0 for label in labels], "f4")
+        return cls(segments, names, probabilities, fit_boxes(segments, up), up)
+
     def __len__(self) -> int:
         return len(self.segments)
 
@@ -61,16 +68,9 @@ def segments_of(
 
 
 def label_frame(model: Model, segments: Segments, up: str = "z_up") -> LabelledFrame:
-    """Classify each object by itself. One with no shape is `unknown`, with probability 0."""
-    names, probabilities = [UNKNOWN] * len(segments), np.zeros(len(segments), np.float32)
-    objects = list(segments)
-    for start in range(0, len(objects), AT_ONCE):
-        batch = model.preprocessing.prepare_all(objects[start : start + AT_ONCE], up)
-        for index, prepared in enumerate(batch, start):
-            if prepared:
-                label = model.decide(model.network.encode(prepared.inputs).logits)
-                names[index], probabilities[index] = label.class_name, label.probability
-    return LabelledFrame(segments, names, probabilities, fit_boxes(segments, up), up)
+    """Classify each object by itself."""
+    labels = [s.label if s else None for s in subjects_of(model, segments, up)]
+    return LabelledFrame.of(segments, labels, up)
 
 
 def frame_of(classified: Any, fields: Sequence[str] = ()) -> LabelledFrame:

@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..clouds.pointcloud2 import Packed, pack
 from ..methods.explanation import Explanation
 from .labelling import LabelledFrame
-from .planner import Outcome
+from .outcome import Outcome
 
 # Colours are integers 0xRRGGBB throughout: as a float, some would be NaN.
 FOR, AGAINST, NEUTRAL, NOT_EXPLAINED = 0xFF2819, 0x1E78FF, 0xEBE6DC, 0x4B8C5A

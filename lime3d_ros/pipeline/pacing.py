@@ -35,12 +35,16 @@ class Pacer:
         finally:
             self._idle.set()
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Wait for a gap, and run one slice in it."""
+    def wait(self) -> None:
+        """Wait for a gap between live frames."""
         self._idle.wait()
         if self._cancelled:
             raise Lime3dError("the explainer is stopping")
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Wait for a gap, and run one slice in it."""
+        self.wait()
         with self._slice:
             yield
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..methods.settings import ExplainSettings
 from .labelling import LabelledFrame
-from .planner import Outcome
+from .outcome import Outcome
 
-OWN_FIELDS = ("method", "score", "target", "clusters", "samples", "seed")
+_OWN_FIELDS = ("method", "score", "target", "clusters", "samples", "seed")
 
 
 def object_record(frame: LabelledFrame, index: int, outcome: Outcome) -> dict[str, Any]:
@@ -47,14 +47,13 @@ def object_record(frame: LabelledFrame, index: int, outcome: Outcome) -> dict[st
 
 @lru_cache(maxsize=16)
 def _options(settings: ExplainSettings) -> dict[str, Any]:
-    return {name: value for name, value in vars(settings).items() if name not in OWN_FIELDS}
+    return {name: value for name, value in vars(settings).items() if name not in _OWN_FIELDS}
 
 
-def recorded_settings(record: Mapping[str, Any]) -> ExplainSettings:
-    """Give the settings that compute a recorded explanation again. `options` may be JSON text."""
-    options = record["options"]
-    options = json.loads(options) if isinstance(options, str) else options
-    return ExplainSettings.exactly({**options, **{name: record[name] for name in OWN_FIELDS}})
+def recorded_settings(message: Any) -> ExplainSettings:
+    """Give the settings that compute an Explanation message again, live or from a bag."""
+    own = {name: getattr(message, name) for name in _OWN_FIELDS}
+    return ExplainSettings.exactly({**json.loads(message.options), **own})
 
 
 def jsonable(value: Any) -> Any:

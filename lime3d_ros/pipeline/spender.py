@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from .costs import StepCosts
-from .labelling import AT_ONCE
 from .refinement import Refinement, Step
+from .subjects import AT_ONCE
 
 Clock = Callable[[], float]
 Begin = Callable[[Sequence[tuple[Refinement, Step]]], None]
@@ -65,9 +65,8 @@ class Spender:
         if batch:
             begin(batch)
         for refinement, step in batch:
-            if refinement.subject and self.costs.predict_s(refinement, step) <= self._left_s(
-                deadline
-            ):
+            fits = self.costs.predict_s(refinement, step) <= self._left_s(deadline)
+            if fits and refinement.subject:
                 self.run(refinement, step)
 
     def refine(self, refinements: Sequence[Refinement], deadline: float) -> None:

@@ -21,12 +21,11 @@ from audit_inputs import (
 from bag_samples import storage_file
 from rosbags.highlevel import AnyReader
 
+from lime3d_ros import explain
 from lime3d_ros.clouds.bags import BagWriter
 from lime3d_ros.clouds.bags.messages import cloud_message
 from lime3d_ros.clouds.pointcloud2 import decode, pack
 from lime3d_ros.methods.registry import METHODS
-from lime3d_ros.pipeline.explaining import explain_or_say_why
-from lime3d_ros.pipeline.records import recorded_settings
 
 
 @pytest.fixture
@@ -81,8 +80,9 @@ def test_evidence_on_ground_that_was_left_on_an_object(tmp_path):
 
 def test_a_record_holds_all_that_computes_it_again(bag, run):
     record = run(bag, "--seed", 7, "--kernel-width", 0.5).records[1]
-    again = explain_or_say_why(ruler(), eventful()[0][1], recorded_settings(record), "z_up")
-    np.testing.assert_allclose(record["weights"], again.explanation.weights, atol=1e-4)
+    names = ("method", "score", "target", "clusters", "samples", "seed")
+    again = explain(ruler(), eventful()[0][1], **{n: record[n] for n in names}, **record["options"])
+    np.testing.assert_allclose(record["weights"], again.weights, atol=1e-4)
 
 
 def test_two_runs_and_two_processes_give_the_same_files(bag, run):
@@ -185,6 +185,31 @@ def test_a_burst_of_single_objects_is_one_frame(tmp_path, run):
     summary = run(bag.path).summary
     assert (summary["frames"], summary["objects"]) == (2, 6)
     assert summary["recordings"][0]["input"] == "object"
+
+
+def test_a_burst_with_one_id_in_each_cloud_is_one_frame_with_those_ids(tmp_path, run):
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, objects in enumerate(eventful(2)):
+            stamp_ns = START_NS + number * PERIOD_NS
+            for label, points in zip((40, 30, 50), objects, strict=True):
+                packed = pack(points, {"label": np.full(len(points), label, "u4")})
+                bag.write("/object", cloud_message(packed, stamp_ns, "lidar"), stamp_ns)
+        for _ in range(2):  # whole frames stay apart, whatever their stamps
+            bag.write("/object", segments_message(objects, stamp_ns), stamp_ns)
+    found = run(bag.path)
+    assert [(r["frame"], r["segment_id"]) for r in found.records[:6]] == [
+        (frame, label) for frame in (0, 1) for label in (40, 30, 50)
+    ]
+    assert (found.summary["frames"], found.summary["objects"]) == (4, 12)
+
+
+def test_unstamped_objects_are_parted_into_frames_by_their_pauses(tmp_path, run):
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, objects in enumerate(eventful(2)):
+            for points in objects:
+                message = cloud_message(pack(points), 0, "lidar")
+                bag.write("/object", message, START_NS + number * PERIOD_NS)
+    assert [record["frame"] for record in run(bag.path).records] == [0, 0, 0, 1, 1, 1]
 
 
 def test_frames_without_objects_count(tmp_path, run):

@@ -56,6 +56,14 @@ def test_it_prints_and_writes_what_python_measures(run, tmp_path, folder):
     assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_it_replaces_an_earlier_evaluation_and_nothing_else(run, tmp_path):
+    assert [run("objects --method occlusion")[0] for _ in range(2)] == [0, 0]
+    (tmp_path / "out/results.json").write_text('{"mine": 1}')
+    status, printed, _ = run("objects --method occlusion")
+    assert (status, "is not from an evaluation" in printed.err) == (2, True)
+    assert (tmp_path / "out/results.json").read_text() == '{"mine": 1}'
+
+
 def test_without_data_it_simulates_objects_and_frames(run):
     _, printed, results = run("--objects 3 --method lime")
     assert "3 simulated objects and 3 pairs" in printed.err

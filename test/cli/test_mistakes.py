@@ -20,6 +20,14 @@ def test_a_model_is_not_replaced_unasked(tmp_path, capsys, line):
     assert (tmp_path / "my.npz").read_text() == "a week of training"
 
 
+@pytest.mark.parametrize("command", ["audit", "evaluate"])
+def test_a_file_is_no_folder_for_results(tmp_path, capsys, command):
+    np.save(tmp_path / "cloud.npy", blob())
+    (tmp_path / "report.html").write_text("mine")
+    assert main([command, str(tmp_path / "cloud.npy"), "--out", str(tmp_path / "report.html")]) == 2
+    assert "is a file; name a folder" in capsys.readouterr().err
+
+
 def test_evaluate_refuses_a_bag(tmp_path, capsys):
     main(["simulate", "--out", str(tmp_path / "bag"), "--frames", "1", "--beams", "8"])
     assert main(["evaluate", str(tmp_path / "bag")]) == 2

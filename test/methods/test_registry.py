@@ -12,7 +12,6 @@ from lime3d_ros.cli.main import main
 from lime3d_ros.methods.registry import METHODS
 from lime3d_ros.methods.settings import ExplainSettings
 from lime3d_ros.model.file import save_model
-from lime3d_ros.pipeline.records import recorded_settings
 
 VARIANTS = [{"method": name} for name in METHODS] + [{"method": "occlusion", "cube": 0.2}]
 every_method = pytest.mark.parametrize("options", VARIANTS, ids=str)
@@ -63,7 +62,8 @@ def test_the_command_line_gives_what_python_does(options, tmp_path, capsys):
     assert main(["explain", *paths, "--json", *flags]) == 0
     [record] = json.loads(capsys.readouterr().out)["objects"]
     assert record["method"] == options["method"]
-    for settings in (options, vars(recorded_settings(record))):
+    own = {n: record[n] for n in ("method", "score", "target", "clusters", "samples", "seed")}
+    for settings in (options, record["options"] | own):
         np.testing.assert_allclose(record["weights"], explain(model, points, **settings).weights)
 
 

@@ -7,6 +7,7 @@ from lime3d_ros import explain
 from lime3d_ros.clouds.segments import Segments
 from lime3d_ros.pipeline.captions import MAX_CAPTIONS, captions
 from lime3d_ros.pipeline.labelling import label_frame
+from lime3d_ros.pipeline.outcome import Outcome
 from lime3d_ros.pipeline.overlay import (
     AGAINST,
     FOR,
@@ -16,7 +17,6 @@ from lime3d_ros.pipeline.overlay import (
     cluster_colours,
     overlay,
 )
-from lime3d_ros.pipeline.planner import Outcome
 
 MODEL = random_model()
 
@@ -34,7 +34,7 @@ def test_one_symmetric_scale_and_dim_colours_within_the_noise():
 def test_every_point_is_coloured_also_those_the_model_did_not_see():
     large, small = blob(5000), blob(50)
     frame, e = label_frame(MODEL, Segments.join([large, small])), explain(MODEL, large, clusters=16)
-    records = overlay(frame, [Outcome(e.verdict, e), Outcome("over_budget")]).records
+    records = overlay(frame, [Outcome.of(e), Outcome("over_budget")]).records
     assert records["segment_id"].tolist() == [0] * 5000 + [1] * 50
     assert set(records["rgb"][5000:]) == {NOT_EXPLAINED}
     nearest = np.linalg.norm(large[:, None] - e.partition.centres, axis=2).argmin(axis=1)
@@ -46,7 +46,7 @@ def test_captions_are_bounded_ascii_and_put_recognised_objects_first():
     frame = label_frame(MODEL, Segments.join([blob(9, n) for n in range(200)]))
     frame = replace(frame, class_names=["unknown"] * 199 + ["v\u00e9lo \u00b1"])
     e = explain(MODEL, blob(), target="pole")
-    texts = captions(frame, [Outcome("over_budget")] * 199 + [Outcome(e.verdict, e)])
+    texts = captions(frame, [Outcome("over_budget")] * 199 + [Outcome.of(e)])
     assert len(texts) == MAX_CAPTIONS
     [named] = [caption for caption in texts if caption.namespace == "objects"]
     assert named.text == f"velo ? {frame.probabilities[-1]:.2f}\nas pole: reliable"

@@ -10,7 +10,7 @@ from scenarios import Diagnostics, cloud, objects, segments
 
 from lime3d_ros import explain
 from lime3d_ros.methods.registry import METHODS
-from lime3d_ros.pipeline.explaining import explain_again
+from lime3d_ros.pipeline.records import recorded_settings
 
 FACTORY = """
 import numpy as np
@@ -32,9 +32,9 @@ def test_every_method_runs_live_and_can_be_computed_again(rig, pair, model):
         frame = nodes.answer(segments(1000 * stamp))
         for points, live in zip(objects(), frame[1].explanations, strict=True):
             assert live.method == method
-            again = explain_again(model, points, live)
+            again = explain(model, points, **vars(recorded_settings(live)))
             assert again.verdict == live.verdict
-            np.testing.assert_allclose(again.explanation.weights, live.weights, atol=1e-3)
+            np.testing.assert_allclose(again.weights, live.weights, atol=1e-3)
 
 
 def test_parameters_are_described_validated_and_take_effect(rig, pair):

@@ -66,6 +66,17 @@ def test_a_burst_with_one_id_in_each_cloud_keeps_those_ids(pair):
     assert any(ids_of_a_burst(1000 * attempt) == [40, 30, 50] for attempt in range(1, 6))
 
 
+def test_a_slow_publisher_s_bursts_become_whole_frames(rig):
+    rig.start("classifier")
+    heard, publisher = rig.listen(Labels, "labels"), rig.publisher(PointCloud2, "segments")
+    for second in range(1, 9):
+        for points in objects():
+            publisher.publish(cloud(points, 1000 * second))
+            rig.spin(0.1)
+    rig.wait(lambda: any(m.header.stamp.sec == 8 for m in heard))
+    assert [len(m.labels) for m in heard if m.header.stamp.sec >= 6] == [3, 3, 3]
+
+
 def test_id_fields_up_axes_and_map_frames_change_no_label(rig, pair):
     nodes = pair()
     clean = nodes.answer(segments(1000))

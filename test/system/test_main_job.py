@@ -14,7 +14,7 @@ from rosgraph_msgs.msg import Clock
 from scenarios import AMPLE_MS, Outputs
 from sensor_msgs.msg import PointCloud2
 
-from lime3d_ros.nodes.convert import stamp_ns
+from lime3d_ros.clouds.pointcloud2 import stamp_ns_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -86,7 +86,7 @@ def test_a_looping_bag_keeps_its_stamps_and_drives_the_clock(rig, tmp_path):
     labels, clock = rig.listen(Labels, "labels"), rig.listen(Clock, "/clock")
     rig.start("replay", bag=tmp_path / "bag", loop=True, use_sim_time=True)
     rig.wait(lambda: len(labels) >= 10 and clock)
-    stamps = [stamp_ns(message.header) for message in labels]
+    stamps = [stamp_ns_of(message) for message in labels]
     assert len(set(stamps)) == 3
     assert np.diff(stamps).min() < 0
     assert clock[-1].clock in [message.header.stamp for message in labels]

@@ -12,8 +12,8 @@ import numpy as np
 from ...arrays import Array
 from ...extras import require
 from ...pipeline.labelling import LabelledFrame
+from ...pipeline.outcome import Outcome
 from ...pipeline.overlay import AGAINST, FOR, NEUTRAL, NOT_EXPLAINED, channels
-from ...pipeline.planner import Outcome
 from ...writing import replacing
 from .scene import BACKGROUND, SCAN_GREY, Scene, Viewpoint
 

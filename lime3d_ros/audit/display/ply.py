@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...pipeline.labelling import LabelledFrame
+from ...pipeline.outcome import Outcome
 from ...pipeline.overlay import channels, overlay
-from ...pipeline.planner import Outcome
 from ...writing import replacing
 
 _TYPE_NAMES = {"<f8": "double", "<f4": "float", "|u1": "uchar", "<u4": "uint"}

@@ -14,8 +14,8 @@ from ...clouds.segments import SCAN_WIDTH_M, width_m
 from ...model.model import UNKNOWN
 from ...pipeline.captions import Caption, captions
 from ...pipeline.labelling import LabelledFrame
+from ...pipeline.outcome import Outcome
 from ...pipeline.overlay import overlay
-from ...pipeline.planner import Outcome
 
 BACKGROUND, SCAN_GREY = 0x0E1117, 0x4A5261
 _MAP_FRAME_M = 200.0  # a cloud farther than this from its origin is not in the sensor's frame

@@ -25,7 +25,7 @@ def object_view(
     title: str, explanation: Explanation, up: str, marks: Mapping[str, Array] | None = None
 ) -> View:
     """Show the points that the model saw. `marks` (N,) single some out, by kind of finding."""
-    rows = _rows(len(explanation.points), _OBJECT_POINTS)
+    rows = thin(len(explanation.points), _OBJECT_POINTS)
     points = to_z_up(explanation.points[rows, :3], up)
     rgb = cluster_colours(explanation).take(explanation.cluster_of_point[rows])
     return _cloud(points, rgb, Viewpoint.of_object(points), 1) | {
@@ -39,7 +39,7 @@ def object_view(
 
 def unexplained_view(points: Array, verdict: str, up: str) -> View:
     """Show an object that has no explanation."""
-    points = to_z_up(points[_rows(len(points), _OBJECT_POINTS), :3], up)
+    points = to_z_up(points[thin(len(points), _OBJECT_POINTS), :3], up)
     cloud = _cloud(points, np.full(len(points), NOT_EXPLAINED), Viewpoint.of_object(points), 1)
     return cloud | {"title": "not explained", "verdict": verdict, "strongest": None, "marks": {}}
 
@@ -51,7 +51,7 @@ def scene_view(scene: Scene) -> View:
     def near(points: Array) -> Array:
         reach_m = np.abs(points - viewpoint.target).max(axis=1)
         rows = np.flatnonzero(reach_m < _SCENE_RADII * viewpoint.radius_m)
-        return rows[_rows(len(rows), _SCENE_POINTS)]
+        return rows[thin(len(rows), _SCENE_POINTS)]
 
     scan, rows = scene.scan[near(scene.scan)], near(scene.points)
     rgb = np.concatenate([np.full(len(scan), SCAN_GREY), scene.rgb[rows]])
@@ -61,10 +61,6 @@ def scene_view(scene: Scene) -> View:
     ]
     cloud = _cloud(np.concatenate([scan, scene.points[rows]]), rgb, viewpoint, _SCENE_RADII)
     return cloud | {"backdrop": len(scan), "captions": captions, "marks": {}}
-
-
-def _rows(count: int, most: int) -> Array | slice:
-    return thin(count, most) if count > most else slice(None)
 
 
 def _cloud(points: Array, rgb: Array, viewpoint: Viewpoint, radii: int) -> View:

@@ -13,8 +13,8 @@ from typing import Any
 from ...arrays import Array
 from ...model.model import UNKNOWN
 from ...pipeline.labelling import LabelledFrame
+from ...pipeline.outcome import Outcome
 from ...pipeline.overlay import AGAINST, FOR, NEUTRAL, NOT_EXPLAINED
-from ...pipeline.planner import Outcome
 from ..display.scene import Scene
 from ..display.views import object_view, scene_view, unexplained_view
 from ..gallery import Card, make_card

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...errors import CloudError
+from ..files import in_numeric_order
 from . import read_mcap, read_ros1, read_sqlite
 from .compression import ZSTD_MAGIC, decompress_file
 from .metadata import NAME, Metadata, read_metadata
@@ -32,13 +33,14 @@ class Problems(list[str]):
 
 
 class Bag:
-    """A rosbag2 folder, or one MCAP, sqlite3 or ROS 1 file.
+    """A rosbag2 folder or its metadata.yaml, or one MCAP, sqlite3 or ROS 1 file.
 
     `topics` gives each topic's messages as far as the metadata or an index counts them.
     `problems` is complete once `messages` is exhausted.
     """
 
     def __init__(self, path: Path) -> None:
+        path = path.parent if path.name == NAME else path
         self.path, self.problems = path, Problems()
         self._claimed = read_metadata(path) if path.is_dir() else Metadata()
         self.files = _storage_files(path, self._claimed) if path.is_dir() else [path]
@@ -87,7 +89,7 @@ class Bag:
 def is_bag(path: Path) -> bool:
     """Say whether a file is named like a bag, or a folder holds one."""
     if not path.is_dir():
-        return bool(_FILE_NAME.fullmatch(path.name))
+        return path.name == NAME or bool(_FILE_NAME.fullmatch(path.name))
     return (path / NAME).exists() or any(_FILE_NAME.fullmatch(p.name) for p in path.iterdir())
 
 
@@ -100,8 +102,7 @@ def _storage_files(folder: Path, claimed: Metadata) -> list[Path]:
     """List the files in numeric order. Playing a compressed bag leaves a second copy of each."""
     files = [path for path in folder.iterdir() if _FILE_NAME.fullmatch(path.name)]
     files.sort(key=lambda path: (path.name in claimed.files, -len(path.name)))
-    chosen = {_plain_name(path.name): path for path in files}
-    return sorted(chosen.values(), key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(24), p.name))
+    return in_numeric_order({_plain_name(path.name): path for path in files}.values())
 
 
 @contextmanager

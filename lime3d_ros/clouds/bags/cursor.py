@@ -6,7 +6,7 @@ import re
 import struct
 from typing import Any, BinaryIO
 
-from .storage import MAX_RECORD_BYTES, DamageError
+from .storage import MAX_RECORD_BYTES, Complain, DamageError
 
 _SEARCH_BYTES, _OVERLAP_BYTES = 2**22, 256
 
@@ -44,8 +44,18 @@ def read_up_to(file: BinaryIO, size: int) -> bytes:
     return file.read(size)
 
 
-def seek_to_next(file: BinaryIO, pattern: re.Pattern[bytes], start: int) -> bool:
-    """Move to the first match from `start` on, and say whether there is one."""
+def skip_damage(
+    file: BinaryIO, start: int, chunk_start: re.Pattern[bytes], error: DamageError, lost: Complain
+) -> bool:
+    """Move from the damaged record at `start` to the next chunk, and say whether there is one."""
+    if found := _seek_to_next(file, chunk_start, start + 1):
+        lost(f"{error}; bytes {start:,} to {file.tell():,} are lost")
+    else:
+        lost(f"{error} at byte {start:,} of {file.seek(0, 2):,}; the rest is lost")
+    return found
+
+
+def _seek_to_next(file: BinaryIO, pattern: re.Pattern[bytes], start: int) -> bool:
     while True:
         file.seek(start)
         block = file.read(_SEARCH_BYTES)

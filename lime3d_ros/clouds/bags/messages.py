@@ -61,11 +61,6 @@ def header(stamp_ns: int, frame_id: str) -> Any:
     return build("std_msgs/Header", stamp, frame_id)
 
 
-def stamp_ns_of(message: Any) -> int:
-    """Give the stamp in a message's header."""
-    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
-
-
 def cloud_message(packed: Packed, stamp_ns: int, frame_id: str) -> Any:
     """Make a PointCloud2."""
     return build(

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .compression import decompress
-from .cursor import Cursor, read_up_to, seek_to_next
+from .cursor import Cursor, read_up_to, skip_damage
 from .storage import Complain, DamageError, Stored, Topic, ignore
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -127,10 +127,8 @@ def _records(file: BinaryIO, lost: Complain) -> Iterator[tuple[int, Cursor]]:
                 raise DamageError("a record is cut short")
             yield opcode, Cursor(body)
         except DamageError as error:
-            if not seek_to_next(file, _CHUNK_START, start + 1):
-                lost(f"{error} at byte {start:,} of {size:,}; the rest is lost")
+            if not skip_damage(file, start, _CHUNK_START, error, lost):
                 return
-            lost(f"{error}; bytes {start:,} to {file.tell():,} are lost")
         start = file.tell()
     lost("it was not closed; whatever was recorded last is lost")
 

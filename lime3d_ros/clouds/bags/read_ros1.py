@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .compression import decompress
-from .cursor import Cursor, read_up_to, seek_to_next
+from .cursor import Cursor, read_up_to, skip_damage
 from .storage import MAX_RECORD_BYTES, Complain, DamageError, Stored, Topic, ignore
 
 MAGIC = b"#ROSBAG V2.0\n"
@@ -101,10 +101,8 @@ def _messages(file: BinaryIO, lost: Complain) -> Iterator[tuple[Topic, int, byte
                     else:
                         orphans += 1
         except DamageError as error:
-            if not seek_to_next(file, _CHUNK_START, start + 1):
-                lost(f"{error} at byte {start:,} of {size:,}; the rest is lost")
+            if not skip_damage(file, start, _CHUNK_START, error, lost):
                 break
-            lost(f"{error}; bytes {start:,} to {file.tell():,} are lost")
         start = file.tell()
     else:
         if not closed:

@@ -11,9 +11,9 @@ from typing import Any
 from ...errors import CloudError
 from ..cloud import Cloud
 from ..files import READERS, cloud_files, load_cloud
-from ..pointcloud2 import POINT_CLOUD, decode
+from ..pointcloud2 import POINT_CLOUD, decode, stamp_ns_of
 from .bag import Bag, Problems, is_bag
-from .messages import deserialize, stamp_ns_of
+from .messages import deserialize
 from .storage import Stored
 
 FOLDER_FRAME = "lidar"
@@ -46,8 +46,8 @@ class Recording:
     """
 
     def __init__(self, path: Path, topic: str = "") -> None:
-        self.path = path
         self.bag = Bag(path) if is_bag(path) else None
+        self.path = self.bag.path if self.bag else path
         if self.bag:
             self.topic, self.problems = _cloud_topic(self.bag, topic), self.bag.problems
             self.files = self.bag.files
@@ -80,7 +80,7 @@ def open_recording(path: str | os.PathLike[str], topic: str = "") -> Recording:
     path = Path(path).expanduser()
     try:
         path.stat()
-        return Recording(path.parent if path.name == "metadata.yaml" else path, topic)
+        return Recording(path, topic)
     except OSError as error:
         raise CloudError(f"{path}: {error.strerror or error}") from error
 
