@@ -91,7 +91,7 @@ class _Search:
         """Take the smallest anchor there is; of several, the one that holds most safely."""
         design, chance = Design("exhaustive", len(self.anchor), 1, 0), self._settings.anchor_keep
         logits, self.used = self._subject.logits(self._scorer, design), design.samples
-        margins = np.append(_EMPTY_MARGIN, self._margins(logits))
+        margins = np.concatenate([[_EMPTY_MARGIN], self._margins(logits)])
         keep = np.vstack([self.anchor, design.keep])
         # Averaging over one free cluster after another turns a mask's figures into an anchor's.
         figures = np.array([margins >= 0, np.logaddexp(0, -margins)])

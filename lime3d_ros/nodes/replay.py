@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from rclpy.duration import Duration
@@ -37,6 +37,7 @@ class _Item:
     frame_id: str
     log_time_ns: int
     stamp_ns: int | None = None  # None: stamp it when it is published
+    opens_pass: bool = False
 
 
 class Replay(PipelineNode):
@@ -45,8 +46,12 @@ class Replay(PipelineNode):
     def __init__(self) -> None:
         super().__init__("replay")
         settings = self.settings[ReplaySettings]
-        recording = open_recording(settings.bag, settings.topic) if settings.bag else None
-        self._items = self._passes(recording)
+        # Made once: large blocks that moved with each pass would fragment the heap.
+        if settings.bag:
+            one_pass = partial(self._read, open_recording(settings.bag, settings.topic))
+        else:
+            one_pass = partial(_simulate, Street(self.settings[SimulatorSettings]))
+        self._items = _passes(one_pass, settings)
         self._next = next(self._items)
         is_scan = not settings.route or input_kind(self._next.cloud) == "scan"
         self._publisher = self.output(PointCloud2, "points" if is_scan else "segments", depth=10)
@@ -94,18 +99,8 @@ class Replay(PipelineNode):
         elif following.log_time_ns > item.log_time_ns:
             self._period_s = min((following.log_time_ns - item.log_time_ns) / 1e9, _LONGEST_PAUSE_S)
         else:
-            self._period_s = 0.1 if following is self._first else 0.0
+            self._period_s = 0.1 if following.opens_pass else 0.0
         self._due = max(self._due + self._period_s, woken)
-
-    def _passes(self, recording: Recording | None) -> Iterator[_Item]:
-        while True:
-            items = self._read(recording) if recording else self._simulate()
-            if (first := next(items, None)) is None:
-                raise CloudError(f"{self.settings[ReplaySettings].bag}: holds no readable cloud")
-            self._first = first
-            yield from itertools.chain([first], items)
-            if not self.settings[ReplaySettings].loop:
-                return
 
     def _read(self, recording: Recording) -> Iterator[_Item]:
         for scan in recording:
@@ -119,7 +114,18 @@ class Replay(PipelineNode):
         for problem in recording.problems:
             self.health.find("damaged", problem)
 
-    def _simulate(self) -> Iterator[_Item]:
-        street = Street(self.settings[SimulatorSettings])
-        for time_ns in range(0, round(LOOP_S * 1e9), _SIMULATED_PERIOD_NS):
-            yield _Item(Cloud.from_array(street.scan(time_ns / 1e9).points), "lidar", time_ns)
+
+def _simulate(street: Street) -> Iterator[_Item]:
+    for time_ns in range(0, round(LOOP_S * 1e9), _SIMULATED_PERIOD_NS):
+        yield _Item(Cloud.from_array(street.scan(time_ns / 1e9).points), "lidar", time_ns)
+
+
+def _passes(one_pass: Callable[[], Iterator[_Item]], settings: ReplaySettings) -> Iterator[_Item]:
+    while True:
+        count = 0
+        for count, item in enumerate(one_pass(), 1):
+            yield replace(item, opens_pass=count == 1)
+        if not count:
+            raise CloudError(f"{settings.bag}: holds no readable cloud")
+        if not settings.loop:
+            return

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Array
 
 Point: TypeAlias = "Sequence[float] | Array"
+_RAYS_AT_ONCE = 4096  # a bus beside the sensor would else take many MB for a moment
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,11 @@ def cast(solids: Sequence[Solid], origin: Array, rays: Array, rng: np.random.Gen
 
 def _span(solid: Solid, origin: Array, rays: Array) -> tuple[Array, Array]:
     """Give the distances at which each ray enters and leaves; NaN or reversed for a miss."""
+    if rays.shape[1] > _RAYS_AT_ONCE:
+        starts = range(0, rays.shape[1], _RAYS_AT_ONCE)
+        parts = [_span(solid, origin, rays[:, start : start + _RAYS_AT_ONCE]) for start in starts]
+        enter, leave = np.hstack(parts)
+        return enter, leave
     closing = solid.planes[:, :3] @ rays
     crossing = (solid.planes[:, 3] - solid.planes[:, :3] @ origin)[:, None] / closing
     enter = np.where(closing < 0, crossing, -np.inf).max(axis=0, initial=-np.inf)
