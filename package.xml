@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>lime3d_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Classifies LiDAR segments with PointNet and explains each label with LIME-3D, inside a time budget.</description>
   <maintainer email="maintainers@lime3d-ros.invalid">The lime3d_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="lime3d_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="LIME-3D explanations for LiDAR classifiers, live in ROS 2 and offline",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .pipeline.explaining import explain as explain
     from .pipeline.explaining import explain_classes as explain_classes
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # A checkout or a pip install has no generated `msg`; this finds the one that colcon built.
 __path__ = extend_path(__path__, __name__)
