@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..arrays import Array
+from ..errors import ModelError
 from ..methods.explanation import TOO_FEW_POINTS, Explanation
 from ..methods.settings import ExplainSettings
 from ..methods.subject import Subject
@@ -66,7 +67,10 @@ class Checks:
             notes.measures["other_class"] = rival.label.class_name
             notes.measures["other_probability"] = rival.label.probability
             if rival.label.class_name != label:
-                self._add(notes, "other_explanation", rival, "", "other model, for {}")
+                try:
+                    self._add(notes, "other_explanation", rival, "", "other model, for {}")
+                except ModelError as error:
+                    raise ModelError(f"the --compare model: {error}") from error
         return notes
 
     def _probe(self, subject: Subject, explanation: Explanation) -> tuple[Record, dict[str, Array]]:

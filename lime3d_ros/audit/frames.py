@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..clouds.bags import Recording, Scan
-from ..clouds.bursts import Arrival, continues_burst, is_one_object
+from ..clouds.bursts import PAUSE_S, Arrival, continues_burst, is_burst_part, is_stuck
 from ..clouds.cloud import Cloud
 from ..errors import CloudError
 from .settings import RangeSettings
@@ -36,21 +36,23 @@ class Frame:
     truth: TrueBoxes | None = None
     wants_scene: bool = False
 
-    def clouds(self) -> list[Cloud]:
-        """Decode the parts."""
-        clouds = []
+    def decoded(self) -> tuple[list[Cloud], list[CloudError]]:
+        """Give the parts that can be decoded, and what is wrong with the others."""
+        clouds, errors = [], []
         for part in self.parts:
-            if isinstance(part, CloudError):
-                raise part
-            clouds.append(part.cloud() if isinstance(part, Scan) else part)
-        return clouds
+            try:
+                found = part.cloud() if isinstance(part, Scan) else part
+            except CloudError as error:
+                found = error
+            if isinstance(found, Cloud):
+                clouds.append(found)
+            else:
+                errors.append(found)
+        return clouds, errors
 
     def portable(self) -> Frame:
         """Read any file now, for a machine that does not see it."""
-        try:
-            return replace(self, parts=tuple(self.clouds())) if self.file else self
-        except CloudError as error:
-            return replace(self, parts=(error,))
+        return replace(self, parts=tuple(itertools.chain(*self.decoded()))) if self.file else self
 
 
 def first_cloud(recording: Recording) -> Cloud:
@@ -89,18 +91,26 @@ def _frames(recording: Recording, kind: str, id_field: str) -> Iterator[Frame]:
 
 
 def _bursts(recording: Recording, kind: str, id_field: str) -> Iterator[tuple[Scan, ...]]:
-    """Give each frame's clouds, grouped as the classifier node does."""
-    burst: list[Scan] = []
+    """Give each frame's clouds: those with close stamps or, if these are stuck, close log times."""
+    held: list[Scan] = []
+    first, pauses = None, [0]  # `pauses` are the places in `held` that follow a silence
     for scan in recording:
-        if burst and not (
-            continues_burst(len(burst), _arrival(burst[-1]), _arrival(scan))
-            and all(_is_part(each, kind, id_field) for each in (burst[-1], scan))
+        new = _arrival(scan)
+        if first and not (
+            continues_burst(len(held), _arrival(held[-1]), new)
+            and all(_is_part(each, kind, id_field) for each in (held[-1], scan))
         ):
-            yield tuple(burst)
-            burst = []
-        burst.append(scan)
-    if burst:
-        yield tuple(burst)
+            yield tuple(held)
+            held, first, pauses = [], None, [0]
+        if held and new.received_s - _arrival(held[-1]).received_s > PAUSE_S:
+            pauses.append(len(held))
+        held.append(scan)
+        first = first or new
+        if is_stuck(first, new):
+            yield from (tuple(held[start:end]) for start, end in itertools.pairwise(pauses))
+            held, pauses = held[pauses[-1] :], [0]
+    if held:
+        yield tuple(held)
 
 
 def _arrival(scan: Scan) -> Arrival:
@@ -109,6 +119,6 @@ def _arrival(scan: Scan) -> Arrival:
 
 def _is_part(scan: Scan, kind: str, id_field: str) -> bool:
     try:
-        return is_one_object(scan.cloud(), id_field) if kind == "segments" else kind == "object"
+        return is_burst_part(scan.cloud(), id_field) if kind == "segments" else kind == "object"
     except CloudError:
-        return False
+        return True  # its stamp places it

@@ -10,7 +10,7 @@ from ..clouds.axes import to_z_up
 from ..clouds.bursts import join_burst
 from ..clouds.cloud import Cloud
 from ..clouds.segmenter import SegmenterSettings
-from ..clouds.segments import InputSettings, Segments, find_id_field
+from ..clouds.segments import InputSettings, Segments
 from ..errors import CloudError
 from ..methods.settings import ExplainSettings
 from ..model.model import Model
@@ -36,12 +36,16 @@ class Inspected(NamedTuple):
 
 @dataclass(frozen=True)
 class Inspection:
-    """A frame's objects and overlay messages, or the `fault` that made it unreadable."""
+    """A frame's objects and overlay messages, or the `fault` that made it unreadable.
+
+    `losses` say why single clouds of a burst are missing.
+    """
 
     objects: list[Inspected] = field(default_factory=list)
     messages: list[tuple[str, str, bytes]] = field(default_factory=list)
     scene: View | None = None
     fault: str = ""
+    losses: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,11 @@ class Inspector:
 
     def __call__(self, frame: Frame) -> Inspection:
         """Inspect one frame."""
-        up = self.inputs.up
+        up, (clouds, errors) = self.inputs.up, frame.decoded()
+        if not clouds:
+            return Inspection(fault=str(errors[0]))
         try:
-            segments, theirs, scan = self.segment(frame)
+            segments, theirs, scan = self.segment(clouds, frame.kind)
         except CloudError as error:
             return Inspection(fault=str(error))
         truth = frame.truth.classes_of(segments, up) if frame.truth else [None] * len(segments)
@@ -85,20 +91,20 @@ class Inspector:
             objects,
             overlay_messages(labelled, outcomes, *stamp) if self.with_overlay else [],
             scene_view(Scene.of(labelled, outcomes, scan)) if frame.wants_scene else None,
+            losses=list(map(str, errors)),
         )
 
-    def segment(self, frame: Frame) -> tuple[Segments, Segments, Array | None]:
+    def segment(self, clouds: list[Cloud], kind: str) -> tuple[Segments, Segments, Array | None]:
         """Give the objects with each model's fields, and the scan (N, 3) if the frame is one."""
-        clouds, model = frame.clouds(), self.main.model
-        ours = theirs = self._segments(clouds, frame.kind, model)
+        model = self.main.model
+        ours = theirs = self._segments(clouds, kind, model)
         if self.other and self.other.model.fields != model.fields:
-            theirs = self._segments(clouds, frame.kind, self.other.model)
-        return ours, theirs, clouds[0].points if frame.kind == "scan" else None
+            theirs = self._segments(clouds, kind, self.other.model)
+        return ours, theirs, clouds[0].points if kind == "scan" else None
 
     def _segments(self, clouds: list[Cloud], kind: str, model: Model) -> Segments:
         if kind == "object":
             return join_burst(clouds, None, model.fields)
         if len(clouds) > 1:
-            id_field = find_id_field(clouds[0].columns, self.inputs.id_field)
-            return join_burst(clouds, id_field, model.fields)
+            return join_burst(clouds, self.inputs.id_field, model.fields)
         return segments_of(clouds[0], kind, model, self.inputs, self.segmenter)

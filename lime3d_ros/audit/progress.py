@@ -54,10 +54,12 @@ class Progress:
         """Take in the next frame, and give its lines of objects.jsonl."""
         recording, seen = frame.recording, self.recordings[frame.recording]
         self.taken += 1
+        problems = seen["problems"] = Problems(seen["problems"])
+        for loss in inspection.losses:
+            problems.add(f"An object of frame {frame.number} is lost: {loss}.")
         if inspection.fault:
             seen["unreadable_frames"] += 1
-            seen["problems"] = Problems(seen["problems"])
-            seen["problems"].add(f"Frame {frame.number} is lost: {inspection.fault}.")
+            problems.add(f"Frame {frame.number} is lost: {inspection.fault}.")
             return
         if inspection.scene and not self.scene:
             self.scene = inspection.scene | {"recording": recording, "frame": frame.number}

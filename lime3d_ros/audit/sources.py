@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..clouds.bags import Recording, open_recording
-from ..clouds.bursts import is_one_object
+from ..clouds.bursts import is_burst_part
 from ..clouds.segments import input_kind
 from ..errors import CloudError
 from ..pipeline.findings import cloud_findings
@@ -95,11 +95,11 @@ def _open(path: Path, truth: GroundTruth | None, job: Job, inspector: Inspector)
     id_field = job.inputs.id_field
     kind = job.kind or input_kind(cloud, id_field)
     try:
-        inspector.segment(Frame(kind, 0, 0, "", 0, 0.0, (cloud,)))
+        inspector.segment([cloud], kind)
     except CloudError as error:
         return Source(path, fault=f"{path}: {error}")
     found = cloud_findings(cloud.points, kind, job.inputs.up)
     if "scan_as_object" in found:
         found["scan_as_object"] = "a cloud far wider than any object is taken as one object"
-    in_bursts = kind == "object" or (kind == "segments" and is_one_object(cloud, id_field))
+    in_bursts = kind == "object" or (kind == "segments" and is_burst_part(cloud, id_field))
     return Source(path, recording, kind, id_field, in_bursts, truth, list(found.values()))

@@ -12,14 +12,13 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from ..arrays import Array
-from ..clouds.bursts import Arrival, Patience, continues_burst
+from ..clouds.bursts import LONGEST_BURST_S, Arrival, Patience, continues_burst
 from ..clouds.cloud import Cloud
 from ..clouds.pointcloud2 import decode, stamp_ns_of
 from ..pipeline.findings import cloud_findings
 from .health import Health
 
 _STALE_S = 0.25
-_LONGEST_BURST_S = 1.0
 
 
 @dataclass
@@ -64,7 +63,7 @@ class Backlog:
         if not self._frames or not self._last_part:
             return None
         last = self._frames[-1]
-        recent = self._last_part.received_s - last.arrived < _LONGEST_BURST_S
+        recent = self._last_part.received_s - last.arrived < LONGEST_BURST_S
         return last if recent and continues_burst(len(last.clouds), self._last_part, part) else None
 
     def idle_s(self) -> float:

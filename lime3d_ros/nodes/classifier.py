@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import itertools
 import secrets
+from dataclasses import replace
 
+import numpy as np
 from sensor_msgs.msg import PointCloud2
 
 from lime3d_ros.msg import Classified, Labels
 
-from ..clouds.bursts import is_one_object, join_burst
+from ..clouds.bursts import is_burst_part, join_burst
 from ..clouds.cloud import Cloud
 from ..clouds.segments import InputSettings, Segments, find_id_field, split_by_id
 from ..errors import CloudError, MissingExtraError
@@ -50,9 +52,10 @@ class Classifier(PipelineNode):
         return self.settings[SubscriptionSettings].reliability
 
     def _is_part(self, cloud: Cloud) -> bool:
-        if one_object := is_one_object(cloud, self.settings[InputSettings].id_field):
-            cloud.require_points()  # now, so that an empty one costs its burst nothing
-        return one_object
+        id_field = self.settings[InputSettings].id_field
+        if not find_id_field(cloud.columns, id_field):
+            cloud.require_points()  # without ids, an empty cloud is no frame
+        return is_burst_part(cloud, id_field)
 
     def idle_s(self) -> float:
         """Wait for a frame, or for the end of a burst."""
@@ -86,4 +89,6 @@ class Classifier(PipelineNode):
             return split_by_id(first, id_field, self._model.fields)
         if not others:
             self.health.find_all(cloud_findings(first.points, "object", inputs.up))
-        return join_burst(clouds, id_field, self._model.fields)
+        joined = join_burst(clouds, inputs.id_field, self._model.fields)
+        distinct = len(set(joined.ids.tolist())) == len(joined)  # our messages pair by id
+        return joined if distinct else replace(joined, ids=np.arange(len(joined), dtype=np.uint32))

@@ -187,29 +187,54 @@ def test_a_burst_of_single_objects_is_one_frame(tmp_path, run):
     assert summary["recordings"][0]["input"] == "object"
 
 
-def test_a_burst_with_one_id_in_each_cloud_is_one_frame_with_those_ids(tmp_path, run):
-    with BagWriter(tmp_path / "bag") as bag:
-        for number, objects in enumerate(eventful(2)):
-            stamp_ns = START_NS + number * PERIOD_NS
-            for label, points in zip((40, 30, 50), objects, strict=True):
-                packed = pack(points, {"label": np.full(len(points), label, "u4")})
-                bag.write("/object", cloud_message(packed, stamp_ns, "lidar"), stamp_ns)
-        for _ in range(2):  # whole frames stay apart, whatever their stamps
-            bag.write("/object", segments_message(objects, stamp_ns), stamp_ns)
-    found = run(bag.path)
-    assert [(r["frame"], r["segment_id"]) for r in found.records[:6]] == [
-        (frame, label) for frame in (0, 1) for label in (40, 30, 50)
-    ]
-    assert (found.summary["frames"], found.summary["objects"]) == (4, 12)
+def labelled(points, label, stamp_ns):
+    packed = pack(points, {"label": np.full(len(points), label, "i4")})
+    return cloud_message(packed, stamp_ns, "lidar")
 
 
-def test_unstamped_objects_are_parted_into_frames_by_their_pauses(tmp_path, run):
-    with BagWriter(tmp_path / "bag") as bag:
-        for number, objects in enumerate(eventful(2)):
-            for points in objects:
-                message = cloud_message(pack(points), 0, "lidar")
+def write_bursts(path, bursts):
+    with BagWriter(path) as bag:
+        for number, burst in enumerate(bursts):
+            for message in burst:
                 bag.write("/object", message, START_NS + number * PERIOD_NS)
-    assert [record["frame"] for record in run(bag.path).records] == [0, 0, 0, 1, 1, 1]
+    return path
+
+
+def places(found):
+    return [(record["frame"], record["segment_id"]) for record in found.records]
+
+
+def test_a_burst_with_one_id_in_each_cloud_is_one_frame_with_those_ids(tmp_path, run):
+    short, tall = column(1), column(3)
+    parts = [(short, 1), (short[:0], 9), (tall, 2), (tall, -1), (short, 3), (short, 3)]
+    bursts = [[labelled(*part, stamp_ns) for part in parts] for stamp_ns in (10**9, 2 * 10**9)]
+    whole_frames = [segments_message([short, tall], 2 * 10**9)] * 2  # apart, whatever their stamps
+    truth = tmp_path / "truth.csv"
+    truth.write_text(f"stamp_ns,segment_id,class_name\n{10**9},1,short\n{10**9},2,tall\n")
+    found = run(write_bursts(tmp_path / "bag", [*bursts, whole_frames]), "--truth", truth)
+    assert places(found)[:8] == [(frame, label) for frame in (0, 1) for label in (1, 2, 3, 3)]
+    assert (found.summary["frames"], found.summary["objects"]) == (4, 12)
+    assert (found.summary["with_truth"], found.summary["findings"]["wrong"]) == (2, 0)
+
+
+@pytest.mark.parametrize(("stamp_ns", "count"), [(0, 2), (START_NS, 14)])
+def test_pauses_part_the_frames_whose_stamp_stands_still(tmp_path, run, stamp_ns, count):
+    burst = [labelled(column(1), label, stamp_ns) for label in (4, 5)]
+    found = run(write_bursts(tmp_path / "bag", [burst] * count))
+    assert places(found) == [(frame, label) for frame in range(count) for label in (4, 5)]
+
+
+def test_a_slow_burst_is_one_frame(tmp_path, run):
+    parts = [[labelled(column(1), label, START_NS)] for label in range(5)]
+    assert places(run(write_bursts(tmp_path / "bag", parts))) == [(0, n) for n in range(5)]
+
+
+def test_a_damaged_cloud_costs_its_burst_only_itself(tmp_path, run):
+    bursts = [[labelled(column(1), label, n * 10**9) for label in (4, 5, 6)] for n in (1, 2)]
+    bursts[0][1].width += 1
+    found = run(write_bursts(tmp_path / "bag", bursts), status=3)
+    assert places(found) == [(0, 4), (0, 6), (1, 4), (1, 5), (1, 6)]
+    assert found.summary["problems"][0].startswith("An object of frame 0 is lost")
 
 
 def test_frames_without_objects_count(tmp_path, run):

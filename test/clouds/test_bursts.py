@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lime3d_ros.clouds.bursts import Arrival, Patience, continues_burst, is_one_object, join_burst
+from lime3d_ros.clouds.bursts import Arrival, Patience, continues_burst, is_burst_part, join_burst
 from lime3d_ros.clouds.cloud import Cloud
 from lime3d_ros.clouds.segments import MAX_OBJECTS
 
@@ -23,11 +23,6 @@ def test_another_frame_id_or_a_full_frame_ends_the_burst():
     assert not continues_burst(MAX_OBJECTS, FIRST, FIRST)
 
 
-@pytest.mark.parametrize(("pause_s", "joins"), [(0.002, True), (0.1, False)])
-def test_without_stamps_a_pause_ends_the_burst(pause_s, joins):
-    assert continues_burst(3, Arrival(0, "", 5), Arrival(0, "", 5 + pause_s)) is joins
-
-
 def quiet_after(patience, pause_s, frames, first_s=1):
     arrivals = [
         Arrival(second * 10**9, "lidar", second + part * pause_s)
@@ -45,20 +40,36 @@ def test_patience_follows_the_pauses_of_the_latest_bursts():
     assert quiet_after(patience, 0.001, 25, first_s=5) == 0.03
 
 
-def test_a_stamp_that_never_moves_teaches_no_patience():
+@pytest.mark.parametrize(
+    "stamps", [[0] * 50, [10**9] * 15 + [2 * 10**9] * 35, [0] * 5 + [10**9] * 45]
+)
+def test_a_stamp_that_stands_still_teaches_no_patience(stamps):
     patience = Patience()
-    assert {patience.quiet_s(FIRST._replace(received_s=n / 10)) for n in range(50)} == {0.03}
+    arrivals = [Arrival(stamp_ns, "lidar", n / 10) for n, stamp_ns in enumerate(stamps)]
+    assert set(map(patience.quiet_s, arrivals)) == {0.03}
+
+
+def test_what_was_learnt_does_not_hold_for_a_stamp_that_sticks():
+    patience = Patience()
+    quiet_after(patience, 0.1, 3)
+    quiet_s = [patience.quiet_s(Arrival(10**11, "lidar", 100 + n / 10)) for n in range(15)]
+    assert (quiet_s[0], quiet_s[-1]) == (pytest.approx(0.2), 0.03)
 
 
 @pytest.mark.parametrize(
-    ("ids", "one"), [((7, 7), True), ((7, 8), False), ((-1, -1), False), ((0.5, 0.5), False)]
+    ("ids", "part"),
+    [
+        *((ids, True) for ids in [(7, 7), (), (-1, -1), (np.nan, np.nan)]),
+        *((ids, False) for ids in [(7, 8), (7, -1), (7, np.nan), (0.5, 0.5)]),
+    ],
 )
-def test_a_cloud_with_one_id_is_one_object(ids, one):
-    assert is_one_object(cloud(*ids)) is one
-    assert not is_one_object(cloud(*ids), "absent")
+def test_a_cloud_of_at_most_one_object_is_part_of_a_burst(ids, part):
+    assert is_burst_part(cloud(*ids)) is part
+    assert not is_burst_part(cloud(*ids), "absent")
 
 
-def test_a_burst_keeps_its_ids_only_if_they_differ():
-    assert join_burst([cloud(7, 7), cloud(), cloud(3)], "label", ()).ids.tolist() == [7, 3]
-    assert join_burst([cloud(7, 7), cloud(7)], "label", ()).ids.tolist() == [0, 1]
+def test_a_burst_keeps_its_ids_and_leaves_out_what_is_no_object():
+    burst = [cloud(), cloud(7, 7), cloud(-1, -1), cloud(3), cloud(3)]
+    assert join_burst(burst, "", ()).ids.tolist() == [7, 3, 3]
+    assert join_burst(burst, None, ()).ids.tolist() == [0, 1, 2, 3]
     assert not len(join_burst([cloud()], None, ()))

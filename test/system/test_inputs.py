@@ -53,17 +53,18 @@ def test_a_burst_of_objects_becomes_one_frame(pair, model, step_ms):
     assert max(len(labels.labels) for labels in heard) > 3
 
 
-def test_a_burst_with_one_id_in_each_cloud_keeps_those_ids(pair):
+@pytest.mark.parametrize(("ids", "kept"), [((40, -1, 30), [40, 30]), ((4, 3, 3), [0, 1, 2])])
+def test_a_burst_with_one_id_in_each_cloud_keeps_those_that_differ(pair, ids, kept):
     nodes = pair()
     nodes.answer(segments(500))
 
     def ids_of_a_burst(stamp_ms):
-        labelled = zip(objects(), (40, 30, 50), strict=True)
-        burst = [cloud(p, stamp_ms, label=np.full(len(p), n, "u4")) for p, n in labelled]
+        labelled = zip(objects(), ids, strict=True)
+        burst = [cloud(p, stamp_ms, label=np.full(len(p), n, "i4")) for p, n in labelled]
         return [label.segment_id for label in nodes.answer(*burst)[0].labels]
 
     # A busy machine may pause within a burst, which ends it.
-    assert any(ids_of_a_burst(1000 * attempt) == [40, 30, 50] for attempt in range(1, 6))
+    assert any(ids_of_a_burst(1000 * attempt) == kept for attempt in range(1, 6))
 
 
 def test_a_slow_publisher_s_bursts_become_whole_frames(rig):
