@@ -9,7 +9,6 @@ _EXTRA_OF = {
     "distributed": "cluster",
     "matplotlib": "evaluate",
     "open3d": "open3d",
-    "sklearn": "evaluate",
     "torch": "torch",
 }
 
