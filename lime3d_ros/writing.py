@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .errors import SettingsError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -19,6 +21,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def refuse_existing(path: Path) -> None:
+    """Keep an earlier result, when the user has not asked to replace it."""
+    if path.exists():
+        raise SettingsError(f"{path} exists. Choose another --out, or add --overwrite")
 
 
 def read_json(path: Path) -> dict[str, Any]:

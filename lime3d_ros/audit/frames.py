@@ -93,28 +93,27 @@ def _frames(recording: Recording, kind: str, id_field: str) -> Iterator[Frame]:
 def _bursts(recording: Recording, kind: str, id_field: str) -> Iterator[tuple[Scan, ...]]:
     """Give each frame's clouds: those with close stamps or, if these are stuck, close log times."""
     held: list[Scan] = []
-    first, pauses = None, [0]  # `pauses` are the places in `held` that follow a silence
+    first = last = None
+    pauses = [0]  # the places in `held` that follow a silence
     for scan in recording:
-        new = _arrival(scan)
-        if first and not (
-            continues_burst(len(held), _arrival(held[-1]), new)
-            and all(_is_part(each, kind, id_field) for each in (held[-1], scan))
+        new = Arrival(scan.stamp_ns, scan.frame_id, scan.log_time_ns / 1e9)
+        # Checking decodes a cloud. One that has joined another was checked then.
+        unchecked = [*held, scan] if last is first else [scan]
+        if last and not (
+            continues_burst(len(held), last, new)
+            and all(_is_part(each, kind, id_field) for each in unchecked)
         ):
             yield tuple(held)
             held, first, pauses = [], None, [0]
-        if held and new.received_s - _arrival(held[-1]).received_s > PAUSE_S:
+        elif last and new.received_s - last.received_s > PAUSE_S:
             pauses.append(len(held))
         held.append(scan)
-        first = first or new
+        first, last = first or new, new
         if is_stuck(first, new):
             yield from (tuple(held[start:end]) for start, end in itertools.pairwise(pauses))
             held, pauses = held[pauses[-1] :], [0]
     if held:
         yield tuple(held)
-
-
-def _arrival(scan: Scan) -> Arrival:
-    return Arrival(scan.stamp_ns, scan.frame_id, scan.log_time_ns / 1e9)
 
 
 def _is_part(scan: Scan, kind: str, id_field: str) -> bool:

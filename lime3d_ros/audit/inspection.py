@@ -76,8 +76,7 @@ class Inspector:
         rivals = subjects_of(self.other.model, theirs, up) if self.other else [None] * len(segments)
         notes = [checks(*each) for each in zip(segments, subjects, rivals, truth, strict=True)]
         outcomes = [note.outcome for note in notes]
-        labels = [each.explanation.label if each.explanation else None for each in outcomes]
-        labelled = LabelledFrame.of(segments, labels, up)
+        labelled = LabelledFrame.of(segments, [outcome.label for outcome in outcomes], up)
         objects = [
             Inspected(
                 describe(labelled, index) | {"verdict": note.outcome.verdict} | note.measures,

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..clouds.bags import Bag, BagWriter
 from ..errors import CloudError, SettingsError
-from ..writing import read_json, replacing
+from ..writing import read_json, refuse_existing, replacing
 from .records import VERSION
 
 SUMMARY, REPORT, RECORDS, OVERLAY = "summary.json", "report.html", "objects.jsonl", "overlay"
@@ -72,10 +72,9 @@ class Workspace:
                     f"{self.out} holds an unfinished audit with another {other[0]}. "
                     "Repeat its command to resume it, or add --overwrite to start anew"
                 )
-        elif present := [name for name in reversed(_RESULTS) if (self.out / name).exists()]:
-            raise SettingsError(
-                f"{self.out / present[0]} exists. Choose another --out, or add --overwrite"
-            )
+        else:
+            for name in reversed(_RESULTS):
+                refuse_existing(self.out / name)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import shlex
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,10 +29,10 @@ from ..clouds.segments import InputSettings
 from ..errors import SettingsError
 from ..methods.settings import ExplainSettings
 from ..model.loading import ModelSettings
-from ..writing import replacing
+from ..writing import refuse_existing, replacing
 from .explain import READ_AS
 from .flags import add_input_kind, add_settings, check_folder_out
-from .main import printable
+from .main import printable, say
 
 FAILED, INCOMPLETE = 1, 3
 _GROUPS: dict[str, tuple[Any, str]] = {
@@ -105,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
     for line in lines:
         print(_one_line(line))
     for problem in result["problems"][:_MOST_PRINTED]:
-        print(_one_line(f"Incomplete: {problem}"), file=sys.stderr)
+        say(_one_line(f"Incomplete: {problem}"))
     return FAILED if failed else 0 if result["complete"] else INCOMPLETE
 
 
@@ -115,11 +114,11 @@ def _audit(job: Job, out: Path, overwrite: bool) -> dict[str, Any]:
     for source in sources:
         name = f"{source.path} {source.topic}".strip()
         said = source.fault or f"{name}: each cloud is read as {READ_AS[source.kind]}."
-        print(_one_line(said), file=sys.stderr)
+        say(_one_line(said))
     try:
         return run_audit(job, inspector, sources, out, overwrite)
     except KeyboardInterrupt:
-        print("Interrupted. Repeat the command to resume.", file=sys.stderr)
+        say("Interrupted. Repeat the command to resume.")
         raise
 
 
@@ -147,8 +146,8 @@ def _verify(job: Job, out: Path | None, overwrite: bool) -> dict[str, Any]:
     if chosen or job.truth or job.compare is not None:
         raise SettingsError("--verify checks a whole bag: no frames, gates, --truth or --compare")
     file = out and out / "verification.json"
-    if file and file.exists() and not overwrite:
-        raise SettingsError(f"{file} exists. Choose another --out, or add --overwrite")
+    if file and not overwrite:
+        refuse_existing(file)
     model = PortableModel.load(job.model.model, job.model.device)
     result = verify(job.paths, model, job.explain.library, job.work)
     if file:

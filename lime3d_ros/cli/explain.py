@@ -129,10 +129,11 @@ def explain_file(arguments: argparse.Namespace) -> Explained:
         notes.append("if this is one object in another unit, add --input object")
     for note in notes:
         say(f"Note: {note}.")
-    frame = label_frame(model, segments, inputs.up)
     if arguments.budget_ms is None:
         outcomes = explain_segments(model, segments, settings, inputs.up)
+        frame = LabelledFrame.of(segments, [outcome.label for outcome in outcomes], inputs.up)
     else:
+        frame = label_frame(model, segments, inputs.up)
         planner, budget_ms = Planner(model, settings), BudgetSettings.pick(values).budget_ms
         planner.warm_up(budget_ms)
         outcomes = planner.explain(frame, SelectionSettings(), budget_ms, time.monotonic())

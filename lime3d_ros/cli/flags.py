@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import SettingsError
 from ..settings import specs
+from ..writing import refuse_existing
 
 
 def add_settings(
@@ -45,8 +46,8 @@ def check_model_out(arguments: argparse.Namespace) -> None:
     """Refuse to replace a file unasked."""
     if arguments.out.is_dir():
         raise SettingsError(f"--out {arguments.out} is a folder; name the model file")
-    if arguments.out.exists() and not arguments.overwrite:
-        raise SettingsError(f"{arguments.out} exists. Choose another --out, or add --overwrite")
+    if not arguments.overwrite:
+        refuse_existing(arguments.out)
 
 
 def check_folder_out(out: Path) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..methods.explanation import Explanation
+from ..model.model import Classification
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,8 @@ class Outcome:
     def of(cls, explanation: Explanation) -> Outcome:
         """Give the outcome of an object that was explained."""
         return cls(explanation.verdict, explanation)
+
+    @property
+    def label(self) -> Classification | None:
+        """Give the model's answer, which comes with an explanation."""
+        return self.explanation.label if self.explanation else None

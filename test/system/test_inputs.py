@@ -53,14 +53,21 @@ def test_a_burst_of_objects_becomes_one_frame(pair, model, step_ms):
     assert max(len(labels.labels) for labels in heard) > 3
 
 
-@pytest.mark.parametrize(("ids", "kept"), [((40, -1, 30), [40, 30]), ((4, 3, 3), [0, 1, 2])])
+@pytest.mark.parametrize(
+    ("ids", "kept"),
+    [
+        (np.uint32([40, 30, 50]), [40, 30, 50]),
+        (np.int32([40, -1, 30]), [40, 30]),
+        (np.int32([4, 3, 3]), [0, 1, 2]),
+    ],
+)
 def test_a_burst_with_one_id_in_each_cloud_keeps_those_that_differ(pair, ids, kept):
     nodes = pair()
     nodes.answer(segments(500))
 
     def ids_of_a_burst(stamp_ms):
         labelled = zip(objects(), ids, strict=True)
-        burst = [cloud(p, stamp_ms, label=np.full(len(p), n, "i4")) for p, n in labelled]
+        burst = [cloud(p, stamp_ms, label=np.full(len(p), n, n.dtype)) for p, n in labelled]
         return [label.segment_id for label in nodes.answer(*burst)[0].labels]
 
     # A busy machine may pause within a burst, which ends it.
